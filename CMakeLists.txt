@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.21)
+project(ebb VERSION 1.0.0 DESCRIPTION "Decides when a game's objects are reused and when they are freed" LANGUAGES CXX)
+
+option(EBB_BUILD_RESOURCE "Build ebb::resource and ebb::entity, which need ZIP, JSON, XML and TOML libraries" ON)
+option(EBB_BUILD_TOOLS "Build the ebb command" ${PROJECT_IS_TOP_LEVEL})
+option(EBB_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(EBB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(EBB_BUILD_BENCH "Build ebb_bench" OFF)
+option(EBB_STRICT "Turn on warnings and treat them as errors, for work on Ebb itself" OFF)
+option(EBB_NO_EXCEPTIONS "Build the libraries and tests without exceptions and RTTI" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+    set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+
+include(tools/cmake/targets.cmake)
+include(tools/cmake/dependencies.cmake)
+
+add_subdirectory(framework)
+if(EBB_BUILD_RESOURCE)
+    add_subdirectory(resource)
+endif()
+if(EBB_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

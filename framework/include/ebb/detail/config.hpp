@@ -1,0 +1,27 @@
+#pragma once
+
+#if defined(__GNUC__)
+#define EBB_INLINE [[gnu::always_inline]] inline
+#define EBB_COLD [[gnu::cold, gnu::noinline]]
+#else
+#define EBB_INLINE inline
+#define EBB_COLD
+#endif
+
+// Marks a template's static data as belonging to one binary. Exported, it would keep a plug-in from unloading.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define EBB_PER_BINARY [[gnu::visibility("hidden")]]
+#else
+#define EBB_PER_BINARY
+#endif
+
+#if defined(__SANITIZE_ADDRESS__)
+#define EBB_ASAN 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define EBB_ASAN 1
+#endif
+#endif
+#ifndef EBB_ASAN
+#define EBB_ASAN 0
+#endif

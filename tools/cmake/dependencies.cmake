@@ -1,0 +1,14 @@
+find_package(Threads REQUIRED)
+if(NOT TARGET fmt::fmt)
+    find_package(fmt REQUIRED)
+endif()
+
+if(EBB_BUILD_RESOURCE)
+    # Debian's CMake config for libzip fails without libzip's tool packages.
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(ebb_libzip REQUIRED IMPORTED_TARGET libzip)
+    find_package(pugixml REQUIRED)
+    find_path(EBB_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+    # Only the headers: Debian's CMake target selects a toml++ built with exceptions.
+    find_path(EBB_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+endif()

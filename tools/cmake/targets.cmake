@@ -1,0 +1,49 @@
+include(GNUInstallDirs)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    find_program(EBB_CCACHE ccache)
+    if(EBB_CCACHE)
+        set(CMAKE_CXX_COMPILER_LAUNCHER "${EBB_CCACHE}")
+    endif()
+endif()
+
+# The flags of our own builds. They are private, so they never reach a user's targets.
+# NEEDS_EXCEPTIONS exempts a target from EBB_NO_EXCEPTIONS.
+function(ebb_own_target target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "NEEDS_EXCEPTIONS" "" "")
+    target_compile_features(${target} PUBLIC cxx_std_20)
+    if(EBB_STRICT)
+        # Option structs are made to be initialized in part.
+        target_compile_options(${target} PRIVATE
+            -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers -Werror)
+        if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+            # GCC 12 raises these two falsely inside libstdc++'s string and optional.
+            target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
+        endif()
+    endif()
+    if(EBB_NO_EXCEPTIONS AND NOT arg_NEEDS_EXCEPTIONS)
+        target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti)
+    endif()
+endfunction()
+
+# Makes ebb::<name> from the include/ and src/ of the calling folder.
+function(ebb_add_library name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+    add_library(ebb_${name} ${sources})
+    add_library(ebb::${name} ALIAS ebb_${name})
+    set_target_properties(ebb_${name} PROPERTIES
+        EXPORT_NAME ${name}
+        VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+        POSITION_INDEPENDENT_CODE ON
+        WINDOWS_EXPORT_ALL_SYMBOLS ON)
+    target_include_directories(ebb_${name}
+        PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+        PRIVATE src)
+    if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+        # Lets position-independent code inline its own functions.
+        target_compile_options(ebb_${name} PRIVATE -fno-semantic-interposition)
+    endif()
+    target_link_libraries(ebb_${name} PRIVATE fmt::fmt)
+    ebb_own_target(ebb_${name})
+endfunction()

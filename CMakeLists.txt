@@ -18,6 +18,7 @@ include(tools/cmake/targets.cmake)
 include(tools/cmake/dependencies.cmake)
 
 add_subdirectory(framework)
+add_subdirectory(modules)
 if(EBB_BUILD_RESOURCE)
     add_subdirectory(resource)
 endif()

@@ -85,6 +85,10 @@ bool release_slowly(IReference& object, bool cleared) {
             refuse(ErrorCode::double_release, fmt::format("released a {} that was released already", shelf.name()));
             return false;
         }
+        if (state == owned_state) {
+            refuse(ErrorCode::in_use, fmt::format("released a {} that an object pool owns", shelf.name()));
+            return false;
+        }
         ReferenceAccess::set_state(object, idle_state);
         Finally on_throw([&] { shelf.discard(object); });
         object.clear();
@@ -92,6 +96,11 @@ bool release_slowly(IReference& object, bool cleared) {
     }
     shelf.take_back(open_thread_cache(shelf), object);
     return true;
+}
+
+void release_owned(IReference& object) {
+    ReferenceAccess::set_state(object, Shelf::of(object).tag());
+    release_slowly(object, false);
 }
 
 }  // namespace detail

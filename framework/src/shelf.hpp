@@ -32,7 +32,7 @@ public:
     static Shelf& of(IReference& object) noexcept { return *slab_of(object).shelf; }
 
     [[nodiscard]] std::uint32_t index() const noexcept { return index_; }
-    [[nodiscard]] std::uint32_t tag() const noexcept { return index_ + idle_state + 1; }
+    [[nodiscard]] std::uint32_t tag() const noexcept { return index_ + owned_state + 1; }
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
     [[nodiscard]] bool retired() const noexcept { return retired_.load(); }
     /// Whether both hold one type. Neither may be retired.

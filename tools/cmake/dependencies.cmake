@@ -1,4 +1,7 @@
 find_package(Threads REQUIRED)
+if(NOT TARGET Boost::headers)
+    find_package(Boost 1.74 REQUIRED)
+endif()
 if(NOT TARGET fmt::fmt)
     find_package(fmt REQUIRED)
 endif()

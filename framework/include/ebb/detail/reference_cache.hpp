@@ -13,10 +13,12 @@
 
 namespace ebb::detail {
 
-/// A reference's state is one of these two, or, while it is in use, the tag of its shelf. So one comparison proves
+/// A reference's state is one of these three, or, while it is in use, the tag of its shelf. So one comparison proves
 /// both that a release is the first and that the object has exactly the expected type.
 inline constexpr std::uint32_t unpooled_state = 0;
 inline constexpr std::uint32_t idle_state = 1;
+/// In use, but an object pool owns it, so nobody else may release it.
+inline constexpr std::uint32_t owned_state = 2;
 
 struct ReferenceAccess {
     static std::uint32_t state(const IReference& object) noexcept {
@@ -69,6 +71,8 @@ IReference* acquire_slowly(Shelf& shelf, ReferenceCache** cache);
 void bind_cache(Shelf& shelf, ReferenceCache** cache);
 /// Releases an object of any type, or refuses. `cleared` says that it has been checked and cleared already.
 bool release_slowly(IReference& object, bool cleared);
+/// Ends `owned_state`, and releases the object.
+void release_owned(IReference& object);
 
 template <class T>
 struct EBB_PER_BINARY ShelfOf {

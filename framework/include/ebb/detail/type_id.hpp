@@ -2,6 +2,7 @@
 
 #include <ebb/detail/config.hpp>
 
+#include <cstdint>
 #include <string_view>
 
 namespace ebb::detail {
@@ -20,9 +21,6 @@ constexpr std::string_view type_name() noexcept {
 #endif
     return signature.substr(first, last - first);
 }
-
-/// Whether equal spellings of this name mean one type. Not so for unnamed namespaces, lambdas and local classes.
-bool names_one_type(std::string_view name) noexcept;
 
 struct TypeTag {
     std::string_view name;
@@ -59,5 +57,14 @@ private:
 
     const TypeTag* tag_;
 };
+
+std::uint32_t assign_type_index(const TypeTag& tag);
+
+/// A small number for T, the same in every binary. Unlike a TypeId, it stays meaningful when a plug-in is unloaded.
+template <class T>
+EBB_PER_BINARY std::uint32_t type_index() {
+    static const std::uint32_t index = assign_type_index(TagOf<T>::value);
+    return index;
+}
 
 }  // namespace ebb::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace ebb::detail {
+
+inline constexpr std::uint32_t not_in_heap = ~std::uint32_t{0};
+
+/// A min-heap whose items know their position, so that any can be moved or removed in O(log n) without allocating.
+/// (Boost.Heap's mutable heaps allocate a node per item.)
+template <class Key, class Item, std::uint32_t Item::*position>
+class IndexedHeap {
+public:
+    [[nodiscard]] bool empty() const noexcept { return nodes_.empty(); }
+    [[nodiscard]] std::size_t size() const noexcept { return nodes_.size(); }
+    [[nodiscard]] Item& top() const noexcept { return *nodes_.front().item; }
+    [[nodiscard]] const Key& top_key() const noexcept { return nodes_.front().key; }
+    [[nodiscard]] const Key& key_of(const Item& item) const noexcept { return nodes_[item.*position].key; }
+    [[nodiscard]] static bool contains(const Item& item) noexcept { return item.*position != not_in_heap; }
+
+    /// Inserts the item, or moves it to a new key.
+    void set(Item& item, const Key& key) {
+        if (!contains(item)) {
+            item.*position = static_cast<std::uint32_t>(nodes_.size());
+            nodes_.emplace_back();
+        }
+        settle(item.*position, {key, &item});
+    }
+
+    /// Does nothing if the item is not here.
+    void erase(Item& item) noexcept {
+        if (!contains(item)) return;
+        const std::size_t hole = item.*position;
+        item.*position = not_in_heap;
+        const Node last = nodes_.back();
+        nodes_.pop_back();
+        if (hole < nodes_.size()) settle(hole, last);
+    }
+
+    Item& pop() noexcept {
+        Item& first = top();
+        erase(first);
+        return first;
+    }
+
+private:
+    struct Node {
+        Key key;
+        Item* item;
+    };
+
+    void put(std::size_t at, const Node& node) noexcept {
+        nodes_[at] = node;
+        node.item->*position = static_cast<std::uint32_t>(at);
+    }
+
+    void settle(std::size_t hole, const Node node) noexcept {
+        while (hole != 0 && node.key < nodes_[(hole - 1) / 2].key) {
+            put(hole, nodes_[(hole - 1) / 2]);
+            hole = (hole - 1) / 2;
+        }
+        for (std::size_t child = 2 * hole + 1; child < nodes_.size(); child = 2 * hole + 1) {
+            if (child + 1 < nodes_.size() && nodes_[child + 1].key < nodes_[child].key) ++child;
+            if (!(nodes_[child].key < node.key)) break;
+            put(hole, nodes_[child]);
+            hole = child;
+        }
+        put(hole, node);
+    }
+
+    std::vector<Node> nodes_;
+};
+
+}  // namespace ebb::detail

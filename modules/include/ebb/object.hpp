@@ -1,0 +1,127 @@
+#pragma once
+
+#include <ebb/detail/pool_entry.hpp>
+#include <ebb/reference_pool.hpp>
+
+#include <boost/intrusive/parent_from_member.hpp>
+
+#include <optional>
+
+namespace ebb {
+
+enum class ReleaseCause : std::uint8_t { expired, over_capacity, requested, low_memory, shutdown };
+
+namespace detail {
+struct ObjectAccess;
+}
+
+/// Names one object for as long as it is in its pool, spawned or not. Null by default, and safe to keep for ever.
+class ObjectId {
+public:
+    ObjectId() noexcept = default;
+
+    /// Whether the object is still in its pool.
+    explicit operator bool() const noexcept { return ref_.alive() != nullptr; }
+    friend bool operator==(const ObjectId&, const ObjectId&) = default;
+
+private:
+    friend struct detail::ObjectAccess;
+    detail::SlotRef ref_;
+};
+
+/// What an ObjectPool holds. Its hooks run on the host's thread, and may call back into any pool.
+class ObjectBase : public IReference {
+public:
+    ObjectBase() noexcept = default;
+    ObjectBase(const ObjectBase&) = delete;
+    ObjectBase& operator=(const ObjectBase&) = delete;
+
+    /// If it throws, the spawn is undone.
+    virtual void on_spawn() {}
+    /// The spawn ends even if this throws, but it must not throw when a Lease is dropped.
+    virtual void on_unspawn() {}
+    /// The object's handles are stale already. What it depends on is still alive.
+    virtual void on_release(ReleaseCause /*cause*/) {}
+    /// The veto. A shutdown does not ask.
+    [[nodiscard]] virtual bool can_release() const { return true; }
+    void clear() override { destroy_target(); }
+
+    /// Null outside a pool.
+    [[nodiscard]] ObjectId id() const noexcept;
+    /// Empty outside a pool; still set during `on_release`.
+    [[nodiscard]] Name name() const noexcept { return entry_.bucket != nullptr ? entry_.bucket->name : Name(); }
+    [[nodiscard]] std::uint32_t spawn_count() const noexcept { return entry_.spawn_count; }
+    [[nodiscard]] bool locked() const noexcept { return entry_.has(detail::PoolEntry::locked); }
+    [[nodiscard]] std::int32_t priority() const noexcept;
+    /// How many dependencies lead to this object.
+    [[nodiscard]] std::uint32_t dependents() const noexcept {
+        return entry_.links != nullptr ? entry_.links->dependents : 0;
+    }
+    /// On the clock of `ObjectPoolManager::now`.
+    [[nodiscard]] Duration last_use() const noexcept { return entry_.last_use; }
+
+private:
+    friend struct detail::ObjectAccess;
+
+    virtual void destroy_target() {}
+
+    detail::PoolEntry entry_;
+};
+
+namespace detail {
+
+struct ObjectAccess {
+    static PoolEntry& entry(ObjectBase& object) noexcept { return object.entry_; }
+    static ObjectBase& object(PoolEntry& entry) noexcept {
+        return *boost::intrusive::get_parent_from_member(&entry, &ObjectBase::entry_);
+    }
+    static void destroy_target(ObjectBase& object) { object.destroy_target(); }
+    static const SlotRef& ref(const ObjectId& id) noexcept { return id.ref_; }
+    static ObjectId id(SlotRef ref) noexcept {
+        ObjectId id;
+        id.ref_ = {ref.slot, ref.generation & Slot::life_mask};
+        return id;
+    }
+};
+
+template <class T>
+T* object_as(PoolEntry* entry) noexcept {
+    return entry != nullptr ? static_cast<T*>(&ObjectAccess::object(*entry)) : nullptr;
+}
+
+/// A target on its way into a pool, which knows the wrapper's type.
+template <class Target>
+struct Wrapped {
+    Target target;
+};
+
+}  // namespace detail
+
+inline ObjectId ObjectBase::id() const noexcept {
+    return entry_.slot != nullptr ? detail::ObjectAccess::id(entry_.ref()) : ObjectId();
+}
+
+/// An ObjectBase that holds its target. The target is destroyed right after `on_release`; the wrapper is reused.
+/// An override of `clear` should call this class's.
+template <class Target>
+class Object : public ObjectBase {
+public:
+    /// For `ObjectPool::add`.
+    [[nodiscard]] static detail::Wrapped<Target> wrap(Target target) { return {std::move(target)}; }
+
+    /// Builds the target in place, in a wrapper from `ReferencePool::acquire`. For targets that cannot move.
+    template <class... Arguments>
+    Target& emplace(Arguments&&... arguments) {
+        return target_.emplace(std::forward<Arguments>(arguments)...);
+    }
+
+    [[nodiscard]] Target& target() noexcept { return *target_; }
+    [[nodiscard]] const Target& target() const noexcept { return *target_; }
+
+private:
+    void destroy_target() final { target_.reset(); }
+
+    std::optional<Target> target_;
+};
+
+}  // namespace ebb

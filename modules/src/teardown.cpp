@@ -1,0 +1,93 @@
+#include "teardown.hpp"
+
+#include <ebb/detail/finally.hpp>
+#include <ebb/diagnostics.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "retention.hpp"
+
+namespace ebb::detail {
+namespace {
+
+constexpr std::size_t most_leaks_named = 20;
+
+class Teardown {
+public:
+    Teardown(PoolSet& set, std::span<const PoolSet::Pool> pools) : set_(set), outer_(std::exchange(set.cascade, &work_)) {
+        for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) {
+            const std::vector<SlotRef> objects = (*pool)->objects();
+            all_.insert(all_.end(), objects.begin(), objects.end());
+        }
+    }
+    Teardown(const Teardown&) = delete;
+    Teardown& operator=(const Teardown&) = delete;
+    ~Teardown() { set_.cascade = outer_; }
+
+    /// Each pass gives up one more reason to wait: first none, then spawns, then dependents in other pools.
+    void run() {
+        // If a hook throws, the rest still go.
+        Finally resume([this] { run(); });
+        for (; pass_ < 3; ++pass_, next_ = 0) {
+            while (next_ < all_.size()) {
+                if (PoolEntry* const entry = all_[next_++].alive(); entry != nullptr && may_go(*entry, pass_)) {
+                    release(*entry);
+                    follow();
+                }
+            }
+        }
+        resume.dismiss();
+    }
+
+    [[nodiscard]] std::string leaks() const {
+        if (leak_count_ <= most_leaks_named) return leaks_;
+        return fmt::format("{}\n  and {} more", leaks_, leak_count_ - most_leaks_named);
+    }
+
+private:
+    static bool may_go(const PoolEntry& entry, int pass) {
+        return (pass >= 1 || entry.spawn_count == 0) && (pass >= 2 || !entry.has(PoolEntry::depended_on));
+    }
+
+    void follow() {
+        while (!work_.empty()) {
+            PoolEntry* const entry = work_.back().alive();
+            work_.pop_back();
+            if (entry != nullptr && entry->pool->closed() && may_go(*entry, std::min(pass_, 1))) release(*entry);
+        }
+    }
+
+    void release(PoolEntry& entry) {
+        if (entry.hooks_running != 0) {
+            entry.set(PoolEntry::doomed, true);
+            return;
+        }
+        if (entry.spawn_count != 0 && ++leak_count_ <= most_leaks_named) {
+            leaks_ += fmt::format("\n  {} <- {}", describe(entry), count_of(entry.spawn_count, "handle"));
+        }
+        entry.pool->release(entry, ReleaseCause::shutdown);
+    }
+
+    PoolSet& set_;
+    std::vector<SlotRef> work_;
+    std::vector<SlotRef>* outer_;
+    std::vector<SlotRef> all_;
+    int pass_ = 0;
+    std::size_t next_ = 0;
+    std::string leaks_;
+    std::size_t leak_count_ = 0;
+};
+
+}  // namespace
+
+void tear_down(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks) {
+    Teardown teardown(set, pools);
+    teardown.run();
+    if (const std::string leaks = teardown.leaks(); report_leaks && !leaks.empty()) {
+        report(Severity::warning, ErrorCode::leaked, "still held at shutdown:" + leaks);
+    }
+}
+
+}  // namespace ebb::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pool_set.hpp"
+
+namespace ebb::detail {
+
+/// Releases every object of closed pools, users before what they use. Where only a Lease inside an object ties two
+/// spawned objects, the order is unknown, and the later pool goes first.
+void tear_down(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks);
+
+}  // namespace ebb::detail

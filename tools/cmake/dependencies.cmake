@@ -10,6 +10,8 @@ if(EBB_BUILD_RESOURCE)
     # Debian's CMake config for libzip fails without libzip's tool packages.
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(ebb_libzip REQUIRED IMPORTED_TARGET libzip)
+    pkg_check_modules(ebb_pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+    pkg_check_modules(ebb_libdeflate REQUIRED IMPORTED_TARGET libdeflate)
     find_package(pugixml REQUIRED)
     find_path(EBB_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
     # Only the headers: Debian's CMake target selects a toml++ built with exceptions.

@@ -1,0 +1,91 @@
+#include "content/pack_folder.hpp"
+
+#include "asset_name.hpp"
+#include "content/limits.hpp"
+#include "text/encoding.hpp"
+
+#include <algorithm>
+
+namespace ebb::detail {
+namespace {
+
+constexpr std::size_t digest_digits = 16;
+constexpr std::string_view zip_extension = ".zip";
+
+bool is_file_name_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-'; }
+
+/// Fails as `parse_manifest` does, and with `not_found` if the file cannot be read.
+Result<Manifest> read_manifest(const fs::path& path) {
+    InputFile file;
+    Result<> status = file.open(path);
+    if (status && file.size() > limits::document_size) status = limits::too_large(file.size(), limits::document_size);
+    TextDecoder decoder;
+    std::string bytes;
+    std::string text;
+    std::uint64_t offset = 0;
+    Result<Manifest> manifest = parse_manifest([&]() -> std::string_view {
+        for (text.clear(); text.empty() && status && offset < file.size();) {
+            bytes.resize(static_cast<std::size_t>(std::min<std::uint64_t>(65'536, file.size() - offset)));
+            status = file.read(offset, bytes);
+            offset += bytes.size();
+            if (status) decoder.decode(bytes, offset == file.size(), text);
+        }
+        return text;
+    });
+    if (!status) return Error(ErrorCode::not_found, status.error().message());
+    return manifest;
+}
+
+/// Whether the folder has something that the packer makes, and else only hidden files and a manifest.
+bool holds_only_a_pack(const fs::path& folder) {
+    bool found = false;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+        const std::string name = to_utf8(entry->path().filename());
+        if (is_bundle_file_name(name) || name == staging_folder) {
+            found = true;
+        } else if (name != manifest_file && !name.starts_with('.')) {
+            return false;
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+std::string bundle_file_name(std::string_view bundle, std::uint64_t digest) {
+    constexpr std::size_t longest_stem = 48;
+    std::string stem = fold_case(bundle.substr(0, longest_stem));
+    std::ranges::replace(stem, ' ', '_');
+    std::erase_if(stem, [](char c) { return !is_file_name_letter(c); });
+    stem.erase(0, stem.find_first_not_of('-'));
+    return fmt::format("{}-{:016x}{}", stem.empty() ? "bundle" : stem, digest, zip_extension);
+}
+
+bool is_bundle_file_name(std::string_view file) {
+    if (!file.ends_with(zip_extension)) return false;
+    file.remove_suffix(zip_extension.size());
+    const std::size_t dash = file.find_last_not_of("0123456789abcdef");
+    return dash != std::string_view::npos && file[dash] == '-' && file.size() - dash == digest_digits + 1 &&
+           std::ranges::all_of(file, is_file_name_letter);
+}
+
+std::optional<Result<Manifest>> read_pack(const fs::path& folder) {
+    const fs::path path = folder / manifest_file;
+    Result<Manifest> manifest = read_manifest(path);
+    if (manifest) return manifest;
+    const Error& error = manifest.error();
+    if (error.code() == ErrorCode::wrong_type) return std::nullopt;
+    if (error.code() != ErrorCode::not_found) return error.within(shown(path));
+    if (!holds_only_a_pack(folder)) return std::nullopt;
+    return Error(ErrorCode::corrupt,
+                 fmt::format("{}: {}; the pack is damaged or unfinished", shown(path), error.message()));
+}
+
+bool is_pack(const fs::path& folder) {
+    std::error_code error;
+    return (fs::exists(folder / manifest_file, error) || fs::exists(folder / staging_folder, error)) &&
+           read_pack(folder);
+}
+
+}  // namespace ebb::detail

@@ -6,12 +6,18 @@ option(EBB_BUILD_TOOLS "Build the ebb command" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_BUILD_BENCH "Build ebb_bench" OFF)
+option(EBB_FUZZ "Build the libFuzzer targets, with sanitizers on all of Ebb; needs Clang" OFF)
 option(EBB_STRICT "Turn on warnings and treat them as errors, for work on Ebb itself" OFF)
 option(EBB_NO_EXCEPTIONS "Build the libraries and tests without exceptions and RTTI" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
     set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+
+if(EBB_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
 endif()
 
 include(tools/cmake/targets.cmake)

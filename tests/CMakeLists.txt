@@ -14,3 +14,13 @@ function(ebb_add_tests folder)
 endfunction()
 
 ebb_add_tests(framework ebb::framework)
+
+if(EBB_BUILD_RESOURCE)
+    ebb_add_tests(content ebb::resource)
+    target_compile_definitions(ebb_content_tests PRIVATE EBB_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+    if(EBB_BUILD_TOOLS)
+        target_compile_definitions(ebb_content_tests PRIVATE EBB_COMMAND="$<TARGET_FILE:ebb_command>")
+        add_dependencies(ebb_content_tests ebb_command)
+    endif()
+    add_subdirectory(fuzz)
+endif()

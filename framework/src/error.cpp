@@ -34,7 +34,7 @@ std::string_view to_string(ErrorCode code) noexcept {
         case ErrorCode::limit_exceeded: return "limit_exceeded";
         case ErrorCode::failed: return "failed";
         case ErrorCode::leaked: return "leaked";
-        // clang-format on
+            // clang-format on
     }
     return "unknown";
 }

@@ -76,6 +76,15 @@ PoolEntry* IdleIndex::next_to_expire() {
     return first_in(by_expiry_, [this](const PoolEntry& e) { return deadline_of(e); });
 }
 
+PoolEntry* IdleIndex::longest_idle() {
+    PoolEntry* best = nullptr;
+    for (auto& [key, lane] : lanes_) {
+        PoolEntry* const first = oldest(lane);
+        if (first != nullptr && (best == nullptr || first->use_order < best->use_order)) best = first;
+    }
+    return best;
+}
+
 void IdleIndex::set_expiry(Duration expiry) {
     expiry_ = expiry;
     for (auto& [key, lane] : lanes_) queue(lane);

@@ -13,7 +13,8 @@ KeyedPools::~KeyedPools() {
 Result<> KeyedPools::check_type(const detail::PoolCore& pool, std::uint32_t type) {
     if (Result<> usable = pool.check("KeyedPools"); !usable) return usable;
     if (pool.type() == type) return {};
-    return detail::refuse(ErrorCode::wrong_type, fmt::format("key \"{}\" holds values of another type", pool.name().view()));
+    return detail::refuse(ErrorCode::wrong_type,
+                          fmt::format("key \"{}\" holds values of another type", pool.name().view()));
 }
 
 Result<> KeyedPools::check_sizes(Name key, std::size_t max, std::size_t prefill) {
@@ -22,7 +23,9 @@ Result<> KeyedPools::check_sizes(Name key, std::size_t max, std::size_t prefill)
                           fmt::format("key \"{}\": a prefill of {} is above the max of {}", key.view(), prefill, max));
 }
 
-Name KeyedPools::type_key(std::string_view type, std::uint32_t index) { return fmt::format("{} (type {})", type, index); }
+Name KeyedPools::type_key(std::string_view type, std::uint32_t index) {
+    return fmt::format("{} (type {})", type, index);
+}
 
 detail::PoolEntry* KeyedPools::take(Name key, std::uint32_t type) {
     detail::PoolCore* const pool = find(key);

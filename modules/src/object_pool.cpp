@@ -32,7 +32,9 @@ std::size_t AnyPool::releasable_count() const {
     }));
 }
 
-bool AnyPool::can_spawn(Name name) const { return core_->check("can_spawn", false) && core_->candidate(name) != nullptr; }
+bool AnyPool::can_spawn(Name name) const {
+    return core_->check("can_spawn", false) && core_->candidate(name) != nullptr;
+}
 
 Result<> AnyPool::set_capacity(std::size_t capacity) const {
     PoolOptions changed = options();
@@ -86,10 +88,10 @@ Result<> AnyPool::release(ObjectId object) const {
     if (PoolCore::releasable(entry)) {
         entry.pool->release(entry, ReleaseCause::requested);
     } else if (object) {
-        const char* const why = entry.spawn_count != 0               ? "is spawned"
-                                : entry.has(PoolEntry::locked)       ? "is locked"
+        const char* const why = entry.spawn_count != 0              ? "is spawned"
+                                : entry.has(PoolEntry::locked)      ? "is locked"
                                 : entry.has(PoolEntry::depended_on) ? "has dependents"
-                                                                     : "vetoes its release";
+                                                                    : "vetoes its release";
         return Error(ErrorCode::in_use, fmt::format("{} {}", detail::describe(entry), why));
     }
     return {};

@@ -40,7 +40,8 @@ Result<ObjectPoolManager::Core> ObjectPoolManager::find(Name name, std::uint32_t
     if (Result<> usable = set_->check("ObjectPoolManager::find"); !usable) return usable.error();
     Core pool = set_->find(name);
     if (!pool) return Error(ErrorCode::not_found, fmt::format("there is no pool \"{}\"", name.view()));
-    if (pool->type() != type) return Error(ErrorCode::wrong_type, fmt::format("pool \"{}\" holds another type", name.view()));
+    if (pool->type() != type)
+        return Error(ErrorCode::wrong_type, fmt::format("pool \"{}\" holds another type", name.view()));
     return pool;
 }
 
@@ -58,6 +59,10 @@ Result<> ObjectPoolManager::destroy(const AnyPool& pool) {
         return detail::refuse(ErrorCode::foreign_object,
                               fmt::format("destroy: pool \"{}\" belongs to another host", core->name().view()));
     }
+    if (core->labels.reserved) {
+        return detail::refuse(ErrorCode::in_use,
+                              fmt::format("destroy: pool \"{}\" belongs to one of Ebb's modules", core->name().view()));
+    }
     set_->destroy({&core, 1}, false);
     return {};
 }
@@ -65,6 +70,14 @@ Result<> ObjectPoolManager::destroy(const AnyPool& pool) {
 void ObjectPoolManager::shut_down(std::span<const AnyPool> pools) {
     std::vector<Core> cores;
     for (const AnyPool& pool : pools) cores.push_back(pool.core().shared_from_this());
+    // Other pools' idle objects may hold these, and users go first.
+    const bool any_held = std::ranges::any_of(cores, [](const Core& core) { return core->counters.active != 0; });
+    for (const Core& pool : set_->by_creation()) {
+        if (any_held && std::ranges::find(cores, pool) == cores.end()) {
+            BudgetMeter meter({});
+            pool->release_unused(meter, ReleaseCause::shutdown);
+        }
+    }
     set_->destroy(cores, true);
 }
 
@@ -95,8 +108,8 @@ Result<> ObjectPoolManager::remove_dependency(ObjectId user, ObjectId used) {
     auto& needs = detail::links_of(**from).needs;
     const auto edge = std::ranges::find_if(needs, [&](const auto& e) { return !e.spawns && e.target.alive() == *to; });
     if (edge == needs.end()) {
-        return detail::refuse(ErrorCode::not_found,
-                              fmt::format("{} does not depend on {}", detail::describe(**from), detail::describe(**to)));
+        return detail::refuse(ErrorCode::not_found, fmt::format("{} does not depend on {}", detail::describe(**from),
+                                                                detail::describe(**to)));
     }
     const detail::ObjectLinks::Edge removed = *edge;
     needs.erase(edge);
@@ -173,7 +186,8 @@ void ObjectPoolManager::update(const Tick& tick) {
     detail::PoolSet& set = *set_;
     if (!set.check("ObjectPoolManager::update")) return;
     if (set.updating || tick.real < Duration::zero()) {
-        detail::refuse(ErrorCode::invalid_state, "ObjectPoolManager::update was called inside itself, or with negative time");
+        detail::refuse(ErrorCode::invalid_state,
+                       "ObjectPoolManager::update was called inside itself, or with negative time");
         return;
     }
     set.now += tick.real;

@@ -30,7 +30,8 @@ Result<> PoolSet::check(std::string_view call) const {
 Result<PoolEntry*> PoolSet::resolve(ObjectId id, std::string_view call) const {
     if (thread != this_thread()) return refuse_thread(call);
     PoolEntry* const entry = ObjectAccess::ref(id).alive();
-    if (entry == nullptr) return refuse(ErrorCode::stale_handle, fmt::format("{}: the object is null or released", call));
+    if (entry == nullptr)
+        return refuse(ErrorCode::stale_handle, fmt::format("{}: the object is null or released", call));
     if (&entry->pool->set() != this) {
         return refuse(ErrorCode::foreign_object, fmt::format("{}: the object belongs to another host", call));
     }

@@ -69,11 +69,6 @@ SlotRef PoolCore::settle(PoolEntry& admitted, bool spawned) {
     return ref;
 }
 
-PoolEntry* PoolCore::candidate(Name name) const noexcept {
-    NameBucket* const bucket = closed_ ? nullptr : names_.find(name.id());
-    return bucket == nullptr || bucket->candidates.empty() ? nullptr : &bucket->candidates.front();
-}
-
 PoolEntry* PoolCore::spawn_slowly(Name name) {
     if (closed_ || !check("spawn")) return nullptr;
     const CostTimer timer(*this, counters.acquire_cost);
@@ -148,13 +143,15 @@ Result<> PoolCore::unspawn_handle(SlotRef use, std::uint64_t ticket) {
     }
     PoolEntry* const entry = use.in_use();
     if (entry != nullptr && entry->pool != this) {
-        return refuse(ErrorCode::foreign_object, fmt::format("unspawn on pool \"{}\": the object belongs to pool \"{}\"",
-                                                             name_.view(), entry->pool->name_.view()));
+        return refuse(ErrorCode::foreign_object,
+                      fmt::format("unspawn on pool \"{}\": the object belongs to pool \"{}\"", name_.view(),
+                                  entry->pool->name_.view()));
     }
     if (entry == nullptr || !holds_ticket(ticket)) {
         if (closed_) return Error::literal(ErrorCode::closed, "unspawn: the pool is destroyed");
-        return refuse(ErrorCode::stale_handle,
-                      fmt::format("unspawn on pool \"{}\": the handle is null, or was unspawned already", name_.view()));
+        return refuse(
+            ErrorCode::stale_handle,
+            fmt::format("unspawn on pool \"{}\": the handle is null, or was unspawned already", name_.view()));
     }
     // A ticket whose generation wraps is retired.
     if (const auto index = static_cast<std::uint32_t>(ticket); ticket != 0 && ++ticket_generations_[index] != 0) {

@@ -72,7 +72,8 @@ void ReleaseScheduler::visit(PoolCore& pool, BudgetMeter& budget) {
     const std::shared_ptr<PoolCore> keep = pool.shared_from_this();
     if (std::exchange(pool.batch_tick_, tick_) != tick_) pool.batch_used_ = 0;
     const bool pressure = pressed(pool);
-    const std::size_t allowed = pressure ? unlimited : pool.options_.batch - std::min(pool.options_.batch, pool.batch_used_);
+    const std::size_t allowed =
+        pressure ? unlimited : pool.options_.batch - std::min(pool.options_.batch, pool.batch_used_);
     if (allowed == 0) {
         resting_.push_back(keep);
         return;

@@ -15,6 +15,7 @@ constexpr std::size_t longest_chain = 32;
 struct Holders {
     std::vector<PoolEntry*> users;
     std::size_t spawns = 0;
+    std::size_t edges = 0;
 };
 using HolderMap = std::unordered_map<const PoolEntry*, Holders>;
 
@@ -29,10 +30,15 @@ std::vector<PoolEntry*> all_objects(const PoolSet& set) {
 HolderMap find_holders(const std::vector<PoolEntry*>& objects) {
     HolderMap holders;
     for (PoolEntry* const user : objects) {
+        if (const PoolEntry* const held = ObjectAccess::held(ObjectAccess::object(*user))) {
+            holders[held].users.push_back(user);
+            ++holders[held].spawns;
+        }
         if (user->links == nullptr) continue;
         for (const ObjectLinks::Edge& edge : user->links->needs) {
             if (const PoolEntry* const used = edge.target.alive()) {
                 holders[used].users.push_back(user);
+                ++holders[used].edges;
                 holders[used].spawns += edge.spawns ? 1 : 0;
             }
         }
@@ -49,7 +55,7 @@ std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders) {
     if (const std::size_t handles = entry.spawn_count - holders.spawns; handles != 0) {
         reasons.push_back(is_instance(entry) ? "its entity" : count_of(handles, "handle"));
     }
-    if (const std::size_t pins = object.dependents() - holders.users.size(); pins != 0) {
+    if (const std::size_t pins = object.dependents() - holders.edges; pins != 0) {
         reasons.push_back(count_of(pins, "load") + " in flight");
     }
     if (object.locked()) reasons.emplace_back("a lock");
@@ -69,7 +75,8 @@ public:
 
     void describe(std::vector<std::string>& lines) const {
         for (const auto& [key, count] : counts_) {
-            lines.push_back(fmt::format("{} in \"{}\"{}", count_of(count.all, key.second ? "idle instance" : "active instance"),
+            lines.push_back(fmt::format("{} in \"{}\"{}",
+                                        count_of(count.all, key.second ? "idle instance" : "active instance"),
                                         key.first, count.locked != 0 ? fmt::format(" ({} locked)", count.locked) : ""));
         }
     }

@@ -35,7 +35,9 @@ bool Sweep::take(PoolEntry& entry, ReleaseCause cause) {
 
 void Sweep::expired() {
     IdleIndex& idle = pool_.idle_;
-    const auto has_expired = [&](const PoolEntry* e) { return e != nullptr && idle.deadline_of(*e) <= pool_.clock_->now; };
+    const auto has_expired = [&](const PoolEntry* e) {
+        return e != nullptr && idle.deadline_of(*e) <= pool_.clock_->now;
+    };
     while (above_floor()) {
         PoolEntry* const oldest = idle.next_to_expire();
         if (!has_expired(oldest)) return;

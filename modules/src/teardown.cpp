@@ -16,7 +16,8 @@ constexpr std::size_t most_leaks_named = 20;
 
 class Teardown {
 public:
-    Teardown(PoolSet& set, std::span<const PoolSet::Pool> pools) : set_(set), outer_(std::exchange(set.cascade, &work_)) {
+    Teardown(PoolSet& set, std::span<const PoolSet::Pool> pools)
+        : set_(set), outer_(std::exchange(set.cascade, &work_)) {
         for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) {
             const std::vector<SlotRef> objects = (*pool)->objects();
             all_.insert(all_.end(), objects.begin(), objects.end());

@@ -56,8 +56,8 @@ public:
         deliver(detail::type_index<Event>(), reinterpret_cast<const std::byte*>(std::addressof(event)));
     }
 
-    /// Queues a pooled event for the end of the tick; what handlers post waits for the next one. Returns false, and drops
-    /// the event, after shutdown. Any thread.
+    /// Queues a pooled event for the end of the tick; what handlers post waits for the next one. Returns false, and
+    /// drops the event, after shutdown. Any thread.
     template <class Event>
     bool post(Ref<Event> event) {
         const auto* const payload = reinterpret_cast<const std::byte*>(event.get());
@@ -68,7 +68,8 @@ public:
     bool post(Event event) {
         Ref<Box<Event>> box = ReferencePool::acquire<Box<Event>>();
         if (!box) return false;
-        const auto* const payload = reinterpret_cast<const std::byte*>(std::addressof(box->value.emplace(std::move(event))));
+        const auto* const payload =
+            reinterpret_cast<const std::byte*>(std::addressof(box->value.emplace(std::move(event))));
         return enqueue({std::move(box), payload, detail::type_index<Event>()});
     }
 

@@ -39,7 +39,8 @@ public:
 
     /// Sets how many idle values the key keeps, dropping the oldest beyond that, and fills it to `prefill` from `make`.
     template <class T, class Make = T (*)()>
-    Result<> init(Name key, std::size_t max, std::size_t prefill = 0, Make make = [] { return T(); }) {
+    Result<> init(
+        Name key, std::size_t max, std::size_t prefill = 0, Make make = [] { return T(); }) {
         if (Result<> valid = check_sizes(key, max, prefill); !valid) return valid;
         const auto pool = open<T>(key);
         if (!pool) return pool.error();

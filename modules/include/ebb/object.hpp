@@ -64,6 +64,8 @@ private:
     friend struct detail::ObjectAccess;
 
     virtual void destroy_target() {}
+    /// An object that this one keeps a spawn of by itself, for reports.
+    [[nodiscard]] virtual ObjectId held_object() const { return {}; }
 
     detail::PoolEntry entry_;
 };
@@ -76,6 +78,7 @@ struct ObjectAccess {
         return *boost::intrusive::get_parent_from_member(&entry, &ObjectBase::entry_);
     }
     static void destroy_target(ObjectBase& object) { object.destroy_target(); }
+    static PoolEntry* held(const ObjectBase& object) { return object.held_object().ref_.alive(); }
     static const SlotRef& ref(const ObjectId& id) noexcept { return id.ref_; }
     static ObjectId id(SlotRef ref) noexcept {
         ObjectId id;

@@ -6,8 +6,8 @@ namespace ebb {
 
 class ObjectPoolManager;
 
-/// A pool of any type. It is a cheap, copyable reference that may outlive the pool: a destroyed pool is empty and refuses
-/// new objects. Every call belongs to the host's thread; others are refused.
+/// A pool of any type. It is a cheap, copyable reference that may outlive the pool: a destroyed pool is empty and
+/// refuses new objects. Every call belongs to the host's thread; others are refused.
 class AnyPool {
 public:
     /// A pool that is destroyed already.
@@ -100,7 +100,8 @@ public:
     /// accepts. O(n log n).
     template <class Filter>
     std::size_t release_if(Filter filter, std::size_t count = unlimited) const {
-        return core().release_if([&](const ObjectBase& object) { return filter(static_cast<const T&>(object)); }, count);
+        return core().release_if([&](const ObjectBase& object) { return filter(static_cast<const T&>(object)); },
+                                 count);
     }
 
 private:
@@ -114,7 +115,8 @@ private:
     }
 
     template <class Target>
-    Result<detail::SlotRef> insert(detail::Wrapped<Target>&& wrapped, const ObjectOptions& options, bool spawned) const {
+    Result<detail::SlotRef> insert(detail::Wrapped<Target>&& wrapped, const ObjectOptions& options,
+                                   bool spawned) const {
         Ref<T> object = ReferencePool::acquire<T>();
         if (!object) return Error::literal(ErrorCode::out_of_memory, "the allocator has no memory for a pooled object");
         object->emplace(std::move(wrapped.target));

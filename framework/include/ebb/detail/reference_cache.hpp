@@ -118,7 +118,8 @@ struct EBB_PER_BINARY ShelfOf {
                 object.T::clear();
                 // Read only now: clear() may have acquired or released others.
                 const std::size_t size = mine->size.load(std::memory_order_relaxed);
-                if (size == mine->capacity) [[unlikely]] return release_slowly(object, true);
+                if (size == mine->capacity) [[unlikely]]
+                    return release_slowly(object, true);
                 mine->items[size] = &object;
                 mine->size.store(size + 1, std::memory_order_relaxed);
                 return true;

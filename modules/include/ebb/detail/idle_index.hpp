@@ -52,6 +52,8 @@ public:
     /// The object with the lowest priority and, among those, the oldest use. Null if there is none.
     PoolEntry* next_to_evict();
     PoolEntry* next_to_expire();
+    /// O(lanes).
+    PoolEntry* longest_idle();
     [[nodiscard]] Duration deadline_of(const PoolEntry& entry) const noexcept {
         return after(entry.last_use, entry.lane->own_expiry.value_or(expiry_));
     }

@@ -30,6 +30,8 @@ struct PoolLabels {
     /// Set for an entity group's pools.
     std::string group;
     std::string asset;
+    /// One of Ebb's own, which only its module may destroy.
+    bool reserved = false;
 };
 
 struct CostSamples {
@@ -79,14 +81,16 @@ public:
 
     /// Null on a miss.
     EBB_INLINE PoolEntry* spawn(Name name) {
-        if (fast_thread_ != this_thread()) [[unlikely]] return spawn_slowly(name);
+        if (fast_thread_ != this_thread()) [[unlikely]]
+            return spawn_slowly(name);
         return spawn_from(names_.find(name.id()));
     }
     /// Null if the object's hook destroyed the pool.
     EBB_INLINE PoolEntry* spawn(PoolEntry& entry) {
         ++counters.hits;
         if (entry.spawn_count++ == 0) begin_use(entry);
-        if (entry.has(PoolEntry::hooked)) [[unlikely]] return run_spawn_hook(entry);
+        if (entry.has(PoolEntry::hooked)) [[unlikely]]
+            return run_spawn_hook(entry);
         return &entry;
     }
     /// Checks the thread. The use must be live.
@@ -100,7 +104,11 @@ public:
     }
     /// Ends the only spawn of an object, and releases it whatever its lock or veto. No unspawn hook runs.
     void discard(PoolEntry& entry);
-    [[nodiscard]] PoolEntry* candidate(Name name) const noexcept;
+    /// What `spawn` would take, or null.
+    [[nodiscard]] PoolEntry* candidate(Name name) const noexcept {
+        NameBucket* const bucket = names_.find(name.id());
+        return bucket == nullptr || bucket->candidates.empty() || closed_ ? nullptr : &bucket->candidates.front();
+    }
 
     /// In a multi-spawn pool a detached handle has a ticket, so that a second unspawn cannot take another's spawn.
     std::uint64_t issue_ticket();
@@ -120,7 +128,8 @@ public:
     /// Keeps an object from being released while user code runs on it. `leave_hook` returns false if it is gone now.
     static void enter_hook(PoolEntry& entry) noexcept { ++entry.hooks_running; }
     static bool leave_hook(PoolEntry& entry) {
-        if (--entry.hooks_running != 0 || !entry.has(PoolEntry::doomed)) [[likely]] return true;
+        if (--entry.hooks_running != 0 || !entry.has(PoolEntry::doomed)) [[likely]]
+            return true;
         entry.pool->release(entry, ReleaseCause::shutdown);
         return false;
     }
@@ -135,7 +144,8 @@ public:
     static bool releasable(PoolEntry& entry);
     /// Asks nothing.
     void release(PoolEntry& entry, ReleaseCause cause);
-    [[nodiscard]] PoolEntry* next_to_evict() { return idle_.next_to_evict(); }
+    /// Null if no object is unused.
+    [[nodiscard]] PoolEntry* longest_idle() { return idle_.longest_idle(); }
 
     // The pool.
 
@@ -176,7 +186,8 @@ private:
     EBB_INLINE void begin_use(PoolEntry& entry) noexcept {
         if (options_.mode == SpawnMode::single) unlink<NameBucket>(entry);
         IdleIndex::remove(entry);
-        if (++counters.active > counters.peak_active) [[unlikely]] counters.peak_active = counters.active;
+        if (++counters.active > counters.peak_active) [[unlikely]]
+            counters.peak_active = counters.active;
         counters.idle_time += stamp(entry);
     }
 
@@ -189,7 +200,8 @@ private:
         if (options_.mode == SpawnMode::multi) unlink<NameBucket>(entry);
         offer(entry);
         const bool queued = entry.has(PoolEntry::locked | PoolEntry::depended_on) || IdleIndex::append(entry);
-        if (!queued || over_ || clock_->cascade != nullptr) [[unlikely]] after_use(entry);
+        if (!queued || over_ || clock_->cascade != nullptr) [[unlikely]]
+            after_use(entry);
     }
 
     EBB_INLINE void offer(PoolEntry& entry) const noexcept {

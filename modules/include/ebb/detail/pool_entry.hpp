@@ -15,8 +15,8 @@ struct NameBucket;
 struct ObjectLinks;
 
 template <class Tag>
-using Hook =
-    boost::intrusive::list_base_hook<boost::intrusive::tag<Tag>, boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+using Hook = boost::intrusive::list_base_hook<boost::intrusive::tag<Tag>,
+                                              boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
 template <class Item, class Tag>
 using List =

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <ebb/name.hpp>
+
+#include <memory>
+
+namespace ebb {
+
+namespace detail {
+class Runtime;
+}
+
+/// How far some work has come.
+struct Progress {
+    /// Items that have ended, well or not.
+    std::size_t done = 0;
+    std::size_t total = 0;
+    std::size_t failed = 0;
+
+    [[nodiscard]] bool finished() const noexcept { return done == total; }
+    /// From 0 to 1; 1 if there is no work.
+    [[nodiscard]] float fraction() const noexcept {
+        return total == 0 ? 1.0F : static_cast<float>(done) / static_cast<float>(total);
+    }
+};
+
+/// Names a Scope in options. The default is no scope. Work given to a scope that has closed is refused.
+struct ScopeId {
+    std::uint32_t value = 0;
+
+    explicit operator bool() const noexcept { return value != 0; }
+    friend bool operator==(ScopeId, ScopeId) = default;
+};
+
+/// A level's lifetime: it holds what was loaded, warmed or shown in it. Dropping it closes it. Host's thread.
+class [[nodiscard]] Scope {
+public:
+    Scope() noexcept = default;
+    /// For Ebb's own layers; use `ResourceManager::open_scope`.
+    Scope(std::weak_ptr<detail::Runtime> runtime, ScopeId id) noexcept : runtime_(std::move(runtime)), id_(id) {}
+    Scope(Scope&&) noexcept = default;
+    Scope& operator=(Scope&& other) noexcept;
+    ~Scope() { close(); }
+
+    /// Hides its entities, cancels its loads, and frees its idle instances and assets unless something else holds them.
+    void close();
+    /// The same, but the coming ticks do the freeing, under their budget.
+    void close_gradually();
+
+    /// Whether it is open.
+    explicit operator bool() const noexcept;
+    [[nodiscard]] ScopeId id() const noexcept { return id_; }
+    operator ScopeId() const noexcept { return id_; }
+
+    /// Counts the assets that its requests have to load, the requests, and the instances it warms. O(loads in flight).
+    [[nodiscard]] Progress progress() const;
+
+private:
+    std::weak_ptr<detail::Runtime> runtime_;
+    ScopeId id_;
+};
+
+/// One asynchronous request. It is copyable, and dropping it does not cancel. Host's thread.
+class LoadTicket {
+public:
+    LoadTicket() noexcept = default;
+    /// For Ebb's own layers.
+    LoadTicket(std::weak_ptr<detail::Runtime> runtime, std::uint64_t id) noexcept
+        : runtime_(std::move(runtime)), id_(id) {}
+
+    /// Ends the request as `cancelled`, and calls its callback before returning. False if it had ended already.
+    bool cancel() const;
+    /// Whether its callback is yet to run.
+    [[nodiscard]] bool pending() const noexcept;
+    /// From 0 to 1, by assets. O(assets it waits for).
+    [[nodiscard]] float progress() const;
+    /// Moves it, and what it waits for, ahead of lower priorities. It never lowers one.
+    void raise_priority(std::int32_t priority) const;
+
+private:
+    std::weak_ptr<detail::Runtime> runtime_;
+    std::uint64_t id_ = 0;
+};
+
+}  // namespace ebb

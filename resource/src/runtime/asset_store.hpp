@@ -1,0 +1,76 @@
+#pragma once
+
+#include <ebb/resource_manager.hpp>
+
+#include <set>
+#include <unordered_map>
+
+#include "runtime/catalog.hpp"
+
+namespace ebb::detail {
+
+/// An open bundle, in a multi-spawn pool. Each of its assets spawns it.
+struct ResourceObject final : Object<std::shared_ptr<Bundle>> {
+    /// The bundles it has been linked to, or could not be because of a cycle.
+    std::set<std::pair<const Slot*, std::uint64_t>> links;
+    AssetStore* store = nullptr;
+    std::size_t mount = 0;
+
+    void on_release(ReleaseCause cause) override;
+};
+
+/// Handles to an asset's dependencies that only count as dependents: dropping them is not a use of the assets.
+class Pins {
+public:
+    Pins() = default;
+    Pins(const Pins&) = delete;
+    Pins& operator=(const Pins&) = delete;
+    ~Pins() { clear(); }
+
+    void add(AssetObject& asset);
+    void clear();
+
+private:
+    std::vector<SlotRef> pinned_;
+};
+
+/// The loaded assets and open bundles. The pools decide when they go.
+class AssetStore {
+public:
+    AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options);
+
+    /// Null if it is not loaded.
+    [[nodiscard]] AssetObject* find(Name key) const noexcept {
+        return key.id() < loaded_.size() ? loaded_[key.id()] : nullptr;
+    }
+    static AnyAsset hold(AssetObject& asset);
+    Result<Lease<ResourceObject>> open_bundle(Catalog& catalog, const Source& source);
+
+    /// Runs the loader's `finish`. The dependencies are loaded and pinned.
+    Result<std::shared_ptr<Payload>> finish(const Source& source, std::shared_ptr<Payload> decoded,
+                                            std::span<const Name> dependencies);
+    Result<AnyAsset> add(const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
+                         std::span<const Name> dependencies);
+    /// Gives a loaded asset another value, bundle and dependencies. Returns the previous value.
+    std::shared_ptr<Payload> replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value,
+                                     ResourceObject& bundle, std::span<const Name> dependencies);
+
+    [[nodiscard]] std::vector<AssetStatus> status() const;
+    [[nodiscard]] const ObjectPool<AssetObject>& assets() const noexcept { return assets_; }
+    [[nodiscard]] const ObjectPool<ResourceObject>& bundles() const noexcept { return bundles_; }
+
+private:
+    friend AssetObject;
+    friend ResourceObject;
+
+    void fill(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
+              std::span<const Name> dependencies);
+
+    std::vector<AssetObject*>& loaded_;
+    /// By mount, then by name.
+    std::vector<std::unordered_map<Name, ResourceObject*>> open_;
+    ObjectPool<ResourceObject> bundles_;
+    ObjectPool<AssetObject> assets_;
+};
+
+}  // namespace ebb::detail

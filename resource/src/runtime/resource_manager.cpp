@@ -1,0 +1,93 @@
+#include <ebb/content.hpp>
+#include <ebb/diagnostics.hpp>
+#include <ebb/resource_manager.hpp>
+
+#include "runtime/runtime.hpp"
+
+namespace ebb {
+
+ResourceManager::ResourceManager(Host& host, ResourceOptions options)
+    : runtime_(std::make_shared<detail::Runtime>(host, loaded_, std::move(options))) {
+    asset_core_ = &runtime_->store.assets().core();
+}
+
+ResourceManager::~ResourceManager() { runtime_->shutdown(); }
+
+Result<> ResourceManager::mount(const std::filesystem::path& folder, Name label) {
+    if (Result<> usable = runtime_->check("ResourceManager::mount"); !usable) return usable;
+    Result<std::unique_ptr<Mount>> content = open_content(folder);
+    if (!content) return content.error();
+    return mount(std::move(*content), label);
+}
+
+Result<> ResourceManager::mount(std::unique_ptr<Mount> source, Name label) {
+    if (Result<> usable = runtime_->check("ResourceManager::mount"); !usable) return usable;
+    return runtime_->catalog.add_mount(std::move(source), label);
+}
+
+Result<> ResourceManager::add_any_loader(const std::vector<std::string>& extensions,
+                                         const std::shared_ptr<detail::AnyLoader>& loader) {
+    if (Result<> usable = runtime_->check("ResourceManager::add_loader"); !usable) return usable;
+    return runtime_->catalog.add_loader(extensions, loader);
+}
+
+Result<AnyAsset> ResourceManager::load(Name name, detail::TypeId type, const LoadOptions& options) {
+    return runtime_->load(name, type, options);
+}
+
+LoadTicket ResourceManager::request(Name name, detail::TypeId type, const LoadOptions& options, Callback on_done) {
+    return {runtime_, runtime_->request(name, type, options, std::move(on_done))};
+}
+
+AnyAsset ResourceManager::find_any(Name name, Name mount) {
+    if (!asset_core_->check("ResourceManager::find", false)) return {};
+    detail::AssetObject* asset = mount.empty() ? runtime_->store.find(name) : nullptr;
+    if (asset == nullptr) {
+        if (const auto source = runtime_->catalog.locate(name.view(), mount)) asset = runtime_->store.find(source->key);
+    }
+    return asset != nullptr ? detail::AssetStore::hold(*asset) : AnyAsset();
+}
+
+Scope ResourceManager::open_scope(Name name) { return {runtime_, runtime_->open_scope(name)}; }
+
+void ResourceManager::set_hot_reload(Duration poll_interval) {
+    if (!runtime_->check("ResourceManager::set_hot_reload")) return;
+    runtime_->poll_interval = poll_interval;
+    runtime_->next_poll = after(runtime_->pools.now(), poll_interval);
+}
+
+Result<Name> ResourceManager::resolve(Name name, Name mount) {
+    if (Result<> usable = runtime_->check("ResourceManager::resolve"); !usable) return usable.error();
+    const Result<detail::Source> source = runtime_->catalog.locate(name.view(), mount);
+    if (!source) return source.error();
+    return source->path;
+}
+
+std::vector<std::string> ResourceManager::list() {
+    return runtime_->check("ResourceManager::list") ? runtime_->catalog.list() : std::vector<std::string>();
+}
+
+std::size_t ResourceManager::pending_requests() const noexcept { return runtime_->pending(); }
+
+std::vector<AssetStatus> ResourceManager::assets() const { return runtime_->store.status(); }
+
+std::vector<LoadStatus> ResourceManager::loads() const {
+    return asset_core_->check("ResourceManager::loads", false) ? runtime_->graph.status() : std::vector<LoadStatus>();
+}
+
+const AnyPool& ResourceManager::asset_pool() const noexcept { return runtime_->store.assets(); }
+
+const AnyPool& ResourceManager::bundle_pool() const noexcept { return runtime_->store.bundles(); }
+
+void ResourceManager::update(const Tick& /*tick*/) {
+    runtime_->update();
+    if (runtime_->next_poll != never && runtime_->pools.now() >= runtime_->next_poll) detail::reload_changed(*runtime_);
+}
+
+void ResourceManager::shutdown() { runtime_->shutdown(); }
+
+void ResourceManager::set_scope_hooks(ScopeHooks hooks) { runtime_->scope_hooks = std::move(hooks); }
+
+bool ResourceManager::is_open(ScopeId scope) const noexcept { return runtime_->is_open(scope); }
+
+}  // namespace ebb

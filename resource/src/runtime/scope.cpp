@@ -1,0 +1,72 @@
+#include <ebb/diagnostics.hpp>
+#include <ebb/scope.hpp>
+
+#include <algorithm>
+
+#include "runtime/runtime.hpp"
+
+namespace ebb {
+namespace {
+
+/// Null if the host is gone, or, after a report, if this is not its thread.
+std::shared_ptr<detail::Runtime> reach(const std::weak_ptr<detail::Runtime>& weak, std::string_view call) {
+    std::shared_ptr<detail::Runtime> runtime = weak.lock();
+    if (!runtime || runtime->on_own_thread()) return runtime;
+    detail::refuse_thread(call);
+    return nullptr;
+}
+
+}  // namespace
+
+Scope& Scope::operator=(Scope&& other) noexcept {
+    if (this == &other) return *this;
+    const Scope previous(std::move(*this));
+    runtime_ = std::move(other.runtime_);
+    id_ = other.id_;
+    return *this;
+}
+
+void Scope::close() {
+    if (const auto runtime = reach(runtime_, "Scope::close")) runtime->close_scope(id_, false);
+}
+
+void Scope::close_gradually() {
+    if (const auto runtime = reach(runtime_, "Scope::close_gradually")) runtime->close_scope(id_, true);
+}
+
+Scope::operator bool() const noexcept {
+    const auto runtime = reach(runtime_, "Scope::operator bool");
+    return runtime && runtime->is_open(id_);
+}
+
+Progress Scope::progress() const {
+    const auto runtime = reach(runtime_, "Scope::progress");
+    return runtime ? runtime->progress(id_) : Progress();
+}
+
+bool LoadTicket::cancel() const {
+    const auto runtime = reach(runtime_, "LoadTicket::cancel");
+    return runtime && runtime->cancel(id_);
+}
+
+bool LoadTicket::pending() const noexcept {
+    const auto runtime = reach(runtime_, "LoadTicket::pending");
+    return runtime && runtime->find_request(id_) != nullptr;
+}
+
+float LoadTicket::progress() const {
+    const auto runtime = reach(runtime_, "LoadTicket::progress");
+    detail::Request* const request = runtime ? runtime->find_request(id_) : nullptr;
+    if (request == nullptr || request->task == nullptr) return 1.0F;
+    const std::size_t waiting = runtime->graph.closure({&request->task, 1}).size();
+    request->assets_to_load = std::max(request->assets_to_load, waiting);
+    return Progress{.done = request->assets_to_load - waiting, .total = request->assets_to_load}.fraction();
+}
+
+void LoadTicket::raise_priority(std::int32_t priority) const {
+    const auto runtime = reach(runtime_, "LoadTicket::raise_priority");
+    const detail::Request* const request = runtime ? runtime->find_request(id_) : nullptr;
+    if (request != nullptr && request->task != nullptr) runtime->graph.raise_priority(*request->task, priority);
+}
+
+}  // namespace ebb

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <ebb/engine.hpp>
+#include <ebb/scope.hpp>
+
+namespace ebb {
+
+class EntityManager;
+
+namespace detail {
+struct EntityInstanceObject;
+struct EntityAccess;
+}  // namespace detail
+
+/// How an entity is shown.
+struct ShowOptions {
+    /// Relative to the parent's socket, if there is a parent.
+    Vec3 position;
+    Quat rotation;
+    Vec3 scale{1, 1, 1};
+    EntityHandle parent;
+    Name socket;
+    /// Passed on to `on_show`, like `team`; Ebb gives them no meaning.
+    EntityHandle owner;
+    std::int32_t team = 0;
+    /// The caller's own id, for `EntityManager::find`. Unique among live entities; 0 is none.
+    std::uint64_t id = 0;
+    /// The entity is hidden when the scope closes.
+    ScopeId scope;
+    /// The priority of the asset's load, if it needs one.
+    std::int32_t priority = 0;
+    /// Never create: with no idle instance, fail quietly with `exhausted`.
+    bool pooled_only = false;
+};
+
+/// What `on_show` is told. Valid during the call.
+struct SpawnContext {
+    Name asset;
+    Name group;
+    EntityHandle parent;
+    Vec3 position;
+    Quat rotation;
+    EntityHandle owner;
+    std::int32_t team = 0;
+    std::uint64_t frame = 0;
+};
+
+enum class InstanceState : std::uint8_t { uninitialized, inactive, active, releasing, destroying };
+
+enum class HideMode : std::uint8_t {
+    recycle,
+    /// Destroys the instance, even a locked one.
+    discard,
+    /// Also unloads its asset, unless something else holds that.
+    discard_with_asset,
+};
+
+/// The game's logic for one instance. It is default-constructed, lives as long as the instance, and keeps its members
+/// between uses. A type may declare `Data`, and `on_show(const SpawnContext&, const Data&)`; without `Data`,
+/// `on_show(const SpawnContext&)`. Hooks may call back into Ebb. The functions below work from `on_create` on.
+class Entity {
+public:
+    Entity() = default;
+    Entity(const Entity&) = delete;
+    Entity& operator=(const Entity&) = delete;
+    virtual ~Entity() = default;
+
+    virtual void on_create() {}
+    /// Once a tick while shown, from the first update after the show. A type that does not override it costs nothing.
+    virtual void on_update(const Tick& /*tick*/) {}
+    /// The handle is stale already, but the transforms still hold.
+    virtual void on_hide() {}
+    virtual void on_destroy() {}
+
+    /// With `Reset::callbacks` and `Reset::full`, in this order.
+    virtual void on_reset_physics() {}
+    virtual void on_reset_visuals() {}
+    virtual void on_reset_animation() {}
+    /// With `Reset::custom`.
+    virtual void on_reset(const SpawnContext& /*context*/) {}
+    /// With `Activation::sleep_wake`.
+    virtual void on_wake() {}
+    virtual void on_sleep() {}
+
+    /// Once both are shown; the parent's hook comes first.
+    virtual void on_child_attached(Entity& /*child*/, Name /*socket*/) {}
+    virtual void on_attached(Entity& /*parent*/, Name /*socket*/) {}
+    virtual void on_child_detached(Entity& /*child*/) {}
+    virtual void on_detached() {}
+
+    /// This use's handle; stale between uses.
+    [[nodiscard]] EntityHandle handle() const noexcept;
+    [[nodiscard]] EntityManager& entities() const noexcept;
+    [[nodiscard]] InstanceState state() const noexcept;
+    [[nodiscard]] Name group() const noexcept;
+    /// Null once the engine has destroyed it.
+    [[nodiscard]] NodeId node() const noexcept;
+
+    [[nodiscard]] const AnyAsset& asset() const noexcept;
+    /// Null if there is none, or it is not a T.
+    template <class T>
+    [[nodiscard]] T* asset() const noexcept {
+        return asset().get_if<T>();
+    }
+
+    /// The local transform.
+    [[nodiscard]] Transform transform() const { return ebb_shared_ ? ebb_local_ : engine_transform(); }
+    [[nodiscard]] Transform world_transform() const;
+    [[nodiscard]] Vec3 position() const { return ebb_shared_ ? ebb_local_.position : engine_transform().position; }
+    void place(const Transform& local) {
+        ebb_local_ = local;
+        if (!ebb_shared_) place_in_engine();
+    }
+    void set_position(Vec3 position) {
+        if (ebb_shared_) [[likely]] {
+            ebb_local_.position = position;
+        } else {
+            move_in_engine(position);
+        }
+    }
+    void translate(Vec3 offset) { set_position(position() + offset); }
+    /// Names a place that children can be attached to.
+    void define_socket(Name socket, const Transform& local);
+
+    /// These end or schedule the end of this use, as EntityManager's do. Between uses they do nothing.
+    void hide(HideMode mode = HideMode::recycle);
+    void hide_after(Duration delay);
+
+private:
+    friend struct detail::EntityAccess;
+
+    [[nodiscard]] Transform engine_transform() const;
+    void place_in_engine();
+    void move_in_engine(Vec3 position);
+
+    detail::EntityInstanceObject* ebb_instance_ = nullptr;
+    Transform ebb_local_;
+    bool ebb_shared_ = false;
+};
+
+}  // namespace ebb

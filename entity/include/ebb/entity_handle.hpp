@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ebb {
+
+/// One use of an instance, from show to hide. Null by default. With 40 bits of generation, a stale handle, or another
+/// host's, never reaches an entity. `EntityManager::alive` tells whether it is stale.
+struct EntityHandle {
+    std::uint64_t value = 0;
+
+    /// Whether it is not null.
+    explicit operator bool() const noexcept { return value != 0; }
+    friend bool operator==(EntityHandle, EntityHandle) = default;
+};
+
+/// Something that happened to an entity, which it may have asked to be hidden on.
+enum class Signal : std::uint8_t { particles_stopped, animation_ended, sound_finished, collision };
+
+}  // namespace ebb

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <ebb/engine.hpp>
+
+#include <unordered_map>
+
+namespace ebb {
+
+/// The default Engine: a small scene tree. A stale NodeId is ignored by commands, and gives defaults to queries.
+/// Everything is O(1) but `world_transform`, which is O(depth), and `children`.
+class NodeTree : public Engine {
+public:
+    Result<NodeId> instantiate(const InstanceInfo& info) override;
+    NodeId create_pool_node(Name pool) override;
+    /// Its children lose their parent.
+    void destroy(NodeId node) override;
+    void set_active(NodeId node, bool active) override;
+    void set_parent(NodeId node, NodeId parent, Name socket) override;
+    void park(NodeId node, NodeId pool_node) override;
+    void place(NodeId node, const Transform& local) override;
+    [[nodiscard]] Transform local_transform(NodeId node) const override;
+    [[nodiscard]] Transform world_transform(NodeId node) const override;
+    bool share_transform(NodeId node, Transform& storage) override;
+    void define_socket(NodeId node, Name socket, const Transform& local) override;
+    [[nodiscard]] bool has_socket(NodeId node, Name socket) const override;
+    /// A snapshot holds the sockets; the transform is set for each use anyway.
+    void snapshot(NodeId node) override;
+    void restore(NodeId node) override;
+
+    /// Destroys a node behind its entity's back, as a level editor or a kill zone would.
+    void kill(NodeId node);
+
+    [[nodiscard]] bool contains(NodeId node) const noexcept { return find(node) != nullptr; }
+    [[nodiscard]] bool active(NodeId node) const noexcept;
+    [[nodiscard]] NodeId parent(NodeId node) const noexcept;
+    /// An instance's asset, or a pool node's pool.
+    [[nodiscard]] Name name(NodeId node) const noexcept;
+    /// With no node, those without a parent. O(all nodes).
+    [[nodiscard]] std::vector<NodeId> children(NodeId node) const;
+    /// Nodes, pool nodes included.
+    [[nodiscard]] std::size_t size() const noexcept { return nodes_.size() - free_.size(); }
+
+private:
+    /// It has no child list, so that parking an instance touches no sibling.
+    struct Node {
+        NodeId parent;
+        Transform* local = nullptr;
+        /// Odd while the node exists.
+        std::uint32_t generation = 0;
+        Name name;
+        Name socket;
+        bool active = false;
+        bool has_details = false;
+    };
+    using Sockets = std::vector<std::pair<Name, Transform>>;
+    /// What few nodes have.
+    struct Details {
+        Transform local;
+        Sockets sockets;
+        Sockets remembered;
+    };
+
+    [[nodiscard]] const Node* find(NodeId node) const noexcept;
+    Node* find(NodeId node) noexcept { return const_cast<Node*>(std::as_const(*this).find(node)); }
+    NodeId create(Name name);
+    Details& details(NodeId node);
+    [[nodiscard]] const Transform* find_socket(NodeId node, Name socket) const;
+
+    std::vector<Node> nodes_;
+    std::vector<std::uint32_t> free_;
+    std::unordered_map<std::uint64_t, Details> details_;
+};
+
+}  // namespace ebb

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <ebb/detail/entity_instance.hpp>
+#include <ebb/object_pool.hpp>
+#include <ebb/profile.hpp>
+
+namespace ebb {
+
+namespace detail {
+struct WarmupJob;
+}
+
+/// One warm-up. It is copyable, and dropping it does not cancel. Host's thread.
+class WarmupTicket {
+public:
+    WarmupTicket() noexcept = default;
+    /// For Ebb's own layers.
+    explicit WarmupTicket(std::shared_ptr<detail::WarmupJob> job) noexcept : job_(std::move(job)) {}
+
+    /// Counts instances. Those that were there already are done.
+    [[nodiscard]] Progress progress() const noexcept;
+    /// Stops it at the next tick. The instances it has made stay.
+    void cancel() const noexcept;
+    /// As in WarmupFinished; 0 if the warm-up was refused.
+    [[nodiscard]] std::uint64_t id() const noexcept;
+
+private:
+    std::shared_ptr<detail::WarmupJob> job_;
+};
+
+/// The pool of one group, asset and entity type, without the type. It is a cheap, copyable reference; once its host is
+/// gone, it refuses all work. Host's thread.
+class AnySpawner {
+public:
+    AnySpawner() noexcept = default;
+    /// For Ebb's own layers.
+    explicit AnySpawner(std::shared_ptr<detail::InstancePool> pool) noexcept : pool_(std::move(pool)) {}
+
+    /// Whether it can show.
+    explicit operator bool() const noexcept;
+
+    /// Makes the coming ticks load the asset and create instances until the pool has `count`, or as many as it may.
+    /// A scope keeps that many until it closes.
+    WarmupTicket warm_up(std::size_t count, ScopeId scope = {}) const;
+    /// The same, to the `prewarm` of its rule or the `min_retained` of its profile, whichever is more.
+    WarmupTicket warm_up(ScopeId scope = {}) const;
+
+    [[nodiscard]] PoolStats stats() const noexcept;
+    /// The profile in force, with its rule's overrides.
+    [[nodiscard]] Profile profile() const;
+    /// The instances' pool, for `release_unused` and the like.
+    [[nodiscard]] AnyPool pool() const;
+
+protected:
+    Result<EntityHandle> show(const ShowOptions& options, std::byte* data, bool block) const;
+
+private:
+    std::shared_ptr<detail::InstancePool> pool_;
+};
+
+/// Shows entities of type T. Its names are resolved already, so this is the hot path: O(1), and no allocation once
+/// warm.
+template <class T>
+class Spawner : public AnySpawner {
+public:
+    using Data = typename detail::DataOf<T>::Type;
+    using AnySpawner::AnySpawner;
+
+    /// Completes at once if an idle instance or the loaded asset is at hand. Otherwise the entity is loading: its
+    /// handle works, and a ShowEnded event tells how it went.
+    Result<EntityHandle> show(const ShowOptions& options, Data data) const {
+        return AnySpawner::show(options, reinterpret_cast<std::byte*>(std::addressof(data)), false);
+    }
+    Result<EntityHandle> show(const ShowOptions& options = {}) const { return show(options, Data()); }
+
+    /// Loads the asset, if need be, before it returns.
+    Result<EntityHandle> show_now(const ShowOptions& options, Data data) const {
+        return AnySpawner::show(options, reinterpret_cast<std::byte*>(std::addressof(data)), true);
+    }
+    Result<EntityHandle> show_now(const ShowOptions& options = {}) const { return show_now(options, Data()); }
+};
+
+}  // namespace ebb

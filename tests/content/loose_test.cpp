@@ -61,6 +61,16 @@ TEST(LooseFolder, SeesFilesThatComeAndGo) {
     EXPECT_THAT(outcome(mount->find("new/b.png")), HasSubstr("not_found"));
 }
 
+TEST(LooseFolder, SeesALinksTargetArriveInAnotherFolder) {
+    const Folder folder{{"real/other", ""}};
+    fs::create_symlink("real/a", folder / "link");
+    fs::last_write_time(folder.path(), fs::last_write_time(folder.path()) - std::chrono::hours(1));
+    const auto mount = folder.open();
+    EXPECT_THAT(read_asset(*mount, "link"), HasSubstr("leads nowhere"));
+    folder.write("real/a", "here");
+    EXPECT_EQ(read_asset(*mount, "link"), "here");
+}
+
 TEST(LooseFolder, ReportsEachChangeOnceAlsoOfAMalformedFile) {
     const Folder folder{{"a.tmx", "<map"}, {"b.txt", "b"}, {"unmet.txt", ""}};
     const auto mount = folder.open();

@@ -22,7 +22,8 @@ FolderTree::FolderTree(fs::path root, std::vector<Pattern> exclude, bool live)
     : root_(std::move(root)), exclude_(std::move(exclude)), live_(live), top_{.location = to_utf8(root_)} {}
 
 FolderTree::Entry FolderTree::examine(Folder& folder, const fs::directory_entry& found, std::string name) const {
-    Entry entry{.key = fold_case(name), .name = std::move(name)};
+    Entry entry{.name = std::move(name)};
+    entry.key = fold_case(entry.name);
     const std::string full_name = folder.prefix + entry.name;
     entry.fault = name_fault(full_name);
     if (!entry.fault.empty()) return entry;
@@ -51,6 +52,13 @@ FolderTree::Entry FolderTree::examine(Folder& folder, const fs::directory_entry&
     return entry;
 }
 
+void FolderTree::refresh(Folder& folder, Entry& entry) const {
+    // A link's target can appear while the link's folder does not change.
+    if (!live_ || !entry.dangles) return;
+    std::error_code ignored;
+    entry = examine(folder, fs::directory_entry(from_utf8(folder.location + '/' + entry.name), ignored), entry.name);
+}
+
 void FolderTree::refresh(Folder& folder) {
     if (folder.listed && !live_) return;
     const fs::path path = from_utf8(folder.location);
@@ -70,8 +78,8 @@ void FolderTree::refresh(Folder& folder) {
     }
     folder.error = error;
     if (may_be_pack && folder.parent != nullptr && is_pack(path)) entries.clear();
-    // Neither a link's target nor a permission shows in the folder's time stamp.
-    if (error || std::ranges::any_of(entries, &Entry::dangles)) folder.settled = false;
+    // A new permission does not show in the folder's time stamp.
+    if (error) folder.settled = false;
 
     const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
     std::ranges::sort(entries, {}, order);
@@ -96,6 +104,7 @@ std::vector<std::pair<FolderTree::Folder*, FolderTree::Entry*>> FolderTree::matc
         for (Folder* const folder : std::exchange(folders, {})) {
             refresh(*folder);
             for (Entry& entry : std::ranges::equal_range(folder->entries, key, {}, &Entry::key)) {
+                refresh(*folder, entry);
                 if (entry.folder && !last) folders.push_back(entry.folder.get());
                 if (!entry.folder && (last || !entry.fault.empty())) found.emplace_back(folder, &entry);
             }
@@ -145,7 +154,8 @@ std::vector<std::string> FolderTree::list(std::vector<Problem>& problems) {
         if (folder.error) {
             problems.push_back({io_error("list it", folder.error).within(printable(folder.location))});
         }
-        for (const Entry& entry : folder.entries) {
+        for (Entry& entry : folder.entries) {
+            refresh(folder, entry);
             if (entry.folder) {
                 folders.push_back(entry.folder.get());
             } else if (entry.fault.empty()) {

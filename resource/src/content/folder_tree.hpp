@@ -64,6 +64,7 @@ private:
     /// The entries whose full name is `name` but for case, with their folders.
     std::vector<std::pair<Folder*, Entry*>> matches(std::string_view name);
     void refresh(Folder& folder);
+    void refresh(Folder& folder, Entry& entry) const;
     Entry examine(Folder& folder, const fs::directory_entry& found, std::string name) const;
 
     fs::path root_;

@@ -17,3 +17,8 @@ if(EBB_BUILD_RESOURCE)
     # Only the headers: Debian's CMake target selects a toml++ built with exceptions.
     find_path(EBB_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 endif()
+
+if(EBB_BUILD_BENCH)
+    # Optional: without it ebb_bench skips that peer.
+    find_path(EBB_ENTT_INCLUDE_DIR entt/entt.hpp)
+endif()

@@ -8,6 +8,8 @@
 #include <tuple>
 
 #include "asset_name.hpp"
+#include "setting_text.hpp"
+#include "text/encoding.hpp"
 #include "text/suggest.hpp"
 
 namespace ebb {
@@ -16,9 +18,8 @@ namespace {
 
 std::optional<Profile> find_profile(const PoolConfig& config, std::string_view name) {
     if (const auto own = config.profiles.find(name); own != config.profiles.end()) return own->second;
-    const auto* const kind = std::ranges::find(kind_names, name);
-    if (kind == kind_names.end()) return std::nullopt;
-    return profiles::preset(static_cast<Kind>(kind - kind_names.begin()));
+    const std::optional<std::size_t> kind = find_word(name, kind_names);
+    return kind ? std::optional(profiles::preset(static_cast<Kind>(*kind))) : std::nullopt;
 }
 
 std::string pattern_of(const Rule& rule) { return rule_spelling(rule.asset.value_or(rule.prefix)); }
@@ -26,46 +27,77 @@ std::string pattern_of(const Rule& rule) { return rule_spelling(rule.asset.value
 /// Greater wins.
 auto rank_of(const Rule& rule) { return std::tuple(rule.asset.has_value(), pattern_of(rule).size(), rule.priority); }
 
-void complain(std::string& problems, std::string_view where, std::string_view what) {
-    problems += fmt::format("{}{}: {}", problems.empty() ? "" : "\n", where, what);
+using Found = std::vector<Problem>;
+
+void complain(Found& problems, std::string_view where, std::string what) {
+    problems.push_back({std::string(where), std::move(what)});
 }
+
+void append(std::string& text, const Found& problems) {
+    for (const auto& [origin, what] : problems) {
+        text += fmt::format("{}{}{}{}", text.empty() ? "" : "\n", origin, origin.empty() ? "" : ": ", what);
+    }
+}
+
+std::string shown_pattern(const Rule& rule) { return printable(rule.asset.value_or(rule.prefix)); }
 
 struct Bound {
     std::string_view name;
     std::optional<std::size_t> value;
 };
 
-void check_order(const Bound& low, const Bound& high, std::string_view where, std::string& problems) {
+void check_order(const Bound& low, const Bound& high, std::string_view where, Found& problems) {
     if (!low.value || !high.value || *low.value <= *high.value) return;
-    complain(problems, where, fmt::format("{} ({}) is above {} ({})", low.name, *low.value, high.name, *high.value));
+    complain(problems, where,
+             fmt::format("{} ({}) is above {} ({})", low.name,
+                         *low.value == unlimited ? "unlimited" : std::to_string(*low.value), high.name, *high.value));
 }
 
-void check_rule(const PoolConfig& config, const Rule& rule, std::string& problems) {
+void check_settings(const Profile& profile, std::string_view where, Found& problems) {
+    // An unlimited soft capacity is one that was not set.
+    const Bound least{"min_retained", profile.min_retained};
+    const Bound soft{"soft_capacity", profile.soft_capacity};
+    const Bound hard{"hard_capacity", profile.hard_capacity};
+    check_order(least, soft, where, problems);
+    check_order(profile.soft_capacity == unlimited ? least : soft, hard, where, problems);
+    if (profile.trim_batch_per_tick == 0)
+        complain(problems, where, "trim_batch_per_tick cannot be 0; set trim to none");
+    if (profile.warmup_batch_per_frame == 0) complain(problems, where, "warmup_batch_per_frame cannot be 0");
+    for (const auto& [name, span] : {std::pair("idle_trim_delay", profile.idle_trim_delay),
+                                     std::pair("surplus_trim_delay", profile.surplus_trim_delay),
+                                     std::pair("asset_unload_delay", profile.asset_unload_delay.value_or(never)),
+                                     std::pair("auto_recycle_delay", profile.auto_recycle_delay),
+                                     std::pair("warmup_frame_budget", profile.warmup_frame_budget)}) {
+        if (span < Duration::zero()) complain(problems, where, fmt::format("{} cannot be negative", name));
+    }
+}
+
+void check_rule(const PoolConfig& config, const Rule& rule, Found& problems) {
     const std::string where = place_of(config, rule);
     if (rule.asset && !rule.prefix.empty())
         complain(problems, where, "a rule has either an asset or a prefix, not both");
     if (const std::string name = rule.asset.value_or(rule.prefix + "x"); !name.empty()) {
         if (const Result<std::string> normal = normalize_asset_name(name); !normal) {
             complain(problems, where,
-                     fmt::format("\"{}\" is not a path inside the content folder", rule.asset.value_or(rule.prefix)));
+                     fmt::format("\"{}\" is not a path inside the content folder", shown_pattern(rule)));
         }
     }
     if (!rule.profile.empty() && !find_profile(config, rule.profile)) {
         std::vector<std::string_view> known(kind_names.begin(), kind_names.end());
         for (const auto& [name, profile] : config.profiles) known.push_back(name);
-        complain(problems, where,
-                 fmt::format("there is no profile \"{}\"{}", rule.profile, did_you_mean(rule.profile, known)));
+        complain(
+            problems, where,
+            fmt::format("there is no profile \"{}\"{}", printable(rule.profile), did_you_mean(rule.profile, known)));
     }
     const Bound least{"min_retained", rule.min_retained};
     const Bound soft{"soft_capacity", rule.soft_capacity};
     const Bound hard{"hard_capacity", rule.hard_capacity};
     check_order(least, soft, where, problems);
-    check_order(soft, hard, where, problems);
-    if (!soft.value) check_order(least, hard, where, problems);
+    check_order(soft.value.value_or(unlimited) == unlimited ? least : soft, hard, where, problems);
     check_order({"prewarm", rule.prewarm}, hard, where, problems);
 }
 
-void check_ties(const PoolConfig& config, std::string& problems) {
+void check_ties(const PoolConfig& config, Found& problems) {
     struct Seen {
         const Rule* first = nullptr;
         std::map<std::string_view, const Rule*> by_group;
@@ -80,7 +112,7 @@ void check_ties(const PoolConfig& config, std::string& problems) {
         if (rival != nullptr) {
             complain(problems, place_of(config, rule),
                      fmt::format("the rule for \"{}\" ties with the one at {}; give one a higher priority",
-                                 rule.asset.value_or(rule.prefix), place_of(config, *rival)));
+                                 shown_pattern(rule), place_of(config, *rival)));
         }
         if (alike.first == nullptr) alike.first = &rule;
         alike.by_group.emplace(rule.group, &rule);
@@ -109,8 +141,7 @@ const Rule* find_rule(const PoolConfig& config, std::string_view group, std::str
     return best;
 }
 
-Profile apply_rule(const PoolConfig& config, const Rule& rule, const Profile& group_profile) {
-    Profile profile = rule.profile.empty() ? group_profile : find_profile(config, rule.profile).value_or(group_profile);
+Profile with_capacities(Profile profile, const Rule& rule) {
     const std::size_t ceiling = rule.hard_capacity.value_or(unlimited);
     const std::size_t wanted = std::max({profile.soft_capacity, rule.min_retained.value_or(0), rule.prewarm});
     profile.soft_capacity = rule.soft_capacity.value_or(std::min(wanted, ceiling));
@@ -121,23 +152,29 @@ Profile apply_rule(const PoolConfig& config, const Rule& rule, const Profile& gr
     return profile;
 }
 
+Profile apply_rule(const PoolConfig& config, const Rule& rule, const Profile& group_profile) {
+    return with_capacities(
+        rule.profile.empty() ? group_profile : find_profile(config, rule.profile).value_or(group_profile), rule);
+}
+
 void check_profile(const Profile& profile, std::string_view where, std::string& problems) {
-    // An unlimited soft capacity is one that was not set.
-    const Bound least{"min_retained", profile.min_retained};
-    const Bound soft{"soft_capacity", profile.soft_capacity};
-    const Bound hard{"hard_capacity", profile.hard_capacity};
-    check_order(least, soft, where, problems);
-    check_order(profile.soft_capacity == unlimited ? least : soft, hard, where, problems);
-    if (profile.trim_batch_per_tick == 0)
-        complain(problems, where, "trim_batch_per_tick cannot be 0; set trim to none");
-    if (profile.warmup_batch_per_frame == 0) complain(problems, where, "warmup_batch_per_frame cannot be 0");
-    for (const auto& [name, span] : {std::pair("idle_trim_delay", profile.idle_trim_delay),
-                                     std::pair("surplus_trim_delay", profile.surplus_trim_delay),
-                                     std::pair("asset_unload_delay", profile.asset_unload_delay.value_or(never)),
-                                     std::pair("auto_recycle_delay", profile.auto_recycle_delay),
-                                     std::pair("warmup_frame_budget", profile.warmup_frame_budget)}) {
-        if (span < Duration::zero()) complain(problems, where, fmt::format("{} cannot be negative", name));
+    Found found;
+    check_settings(profile, where, found);
+    append(problems, found);
+}
+
+std::vector<Problem> find_problems(const PoolConfig& config) {
+    Found problems;
+    for (const auto& [name, profile] : config.profiles) {
+        const auto origin = config.profile_origins.find(name);
+        Found own;
+        check_settings(profile, origin != config.profile_origins.end() ? origin->second : "", own);
+        for (const auto& [where, what] : own)
+            complain(problems, where, fmt::format("profile \"{}\": {}", printable(name), what));
     }
+    for (const Rule& rule : config.rules) check_rule(config, rule, problems);
+    check_ties(config, problems);
+    return problems;
 }
 
 std::string place_of(const PoolConfig& config, const Rule& rule) {
@@ -148,13 +185,7 @@ std::string place_of(const PoolConfig& config, const Rule& rule) {
 
 Result<> validate(const PoolConfig& config) {
     std::string problems;
-    for (const auto& [name, profile] : config.profiles) {
-        const auto origin = config.profile_origins.find(name);
-        const std::string place = origin != config.profile_origins.end() ? origin->second + ": " : "";
-        detail::check_profile(profile, fmt::format("{}profile \"{}\"", place, name), problems);
-    }
-    for (const Rule& rule : config.rules) detail::check_rule(config, rule, problems);
-    detail::check_ties(config, problems);
+    detail::append(problems, detail::find_problems(config));
     if (!problems.empty()) return Error(ErrorCode::invalid_argument, problems);
     return {};
 }

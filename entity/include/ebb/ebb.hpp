@@ -8,3 +8,4 @@
 #include <ebb/memory_mount.hpp>
 #include <ebb/node_tree.hpp>
 #include <ebb/pack.hpp>
+#include <ebb/profile_file.hpp>

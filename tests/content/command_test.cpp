@@ -71,6 +71,30 @@ TEST_F(Command, ListsDependenciesLooseAndPacked) {
     EXPECT_EQ(run("deps in >&-"), 1);
 }
 
+TEST_F(Command, VerifiesLooseAndPackedContent) {
+    folder.write("in/patch.tsx", referring_to({"base/x.png"}));
+    EXPECT_EQ(run("verify in"), 1);
+    EXPECT_THAT(said, HasSubstr("base/x.png"));
+    EXPECT_EQ(run("verify in --allow-missing"), 0);
+    folder.write("in/ebb.toml", "external = 'base/'");
+    ASSERT_EQ(run("pack in -o out"), 0);
+    for (const char* arguments : {"verify in", "verify out"}) {
+        EXPECT_EQ(run(arguments), 0) << said;
+        EXPECT_THAT(printed, HasSubstr("4 assets"));
+    }
+}
+
+TEST_F(Command, VerifyNamesACorruptAssetAndItsBundle) {
+    folder.write("in/ebb.toml", "compression = 'store'");
+    ASSERT_EQ(run("pack in -o out"), 0);
+    for (auto [name, bytes] : files_in(folder / "out")) {
+        if (name.starts_with("root")) folder.write("out/" + name, bytes.replace(bytes.find("pixels"), 1, "P"));
+    }
+    EXPECT_EQ(run("verify out"), 1);
+    EXPECT_THAT(said, testing::ContainsRegex("root-.*zip: b.png: .*CRC"));
+    EXPECT_THAT(said, testing::Not(HasSubstr("left over")));
+}
+
 TEST_F(Command, KeepsOddNamesTextInListsAndGraphs) {
     folder.write("in/\"q\"\t&.tsx", referring_to({"b.png"}));
     EXPECT_EQ(run("deps in"), 0);

@@ -14,5 +14,6 @@ struct Arguments {
 
 int run_pack(const Arguments& arguments);
 int run_deps(const Arguments& arguments);
+int run_verify(const Arguments& arguments);
 
 }  // namespace ebb::command

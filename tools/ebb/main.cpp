@@ -39,6 +39,8 @@ int run(int argc, char** argv) {
     add_content_command(app, arguments, "deps", "Print asset<TAB>dependency lines, for a loose folder or a pack")
         ->callback([&] { status = run_deps(arguments); })
         ->add_flag("--dot", arguments.dot, "Print a Graphviz graph instead");
+    add_content_command(app, arguments, "verify", "Load, show and free every asset of a loose folder or a pack")
+        ->callback([&] { status = run_verify(arguments); });
 
     try {
         app.parse(argc, argv);

@@ -1,0 +1,3 @@
+if(EBB_BUILD_RESOURCE)
+    add_subdirectory(waves)
+endif()

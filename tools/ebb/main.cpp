@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "console.hpp"
+#include "snapshot_commands.hpp"
 
 #include <ebb/diagnostics.hpp>
 
@@ -23,13 +24,32 @@ CLI::App* add_content_command(CLI::App& app, Arguments& arguments, const char* n
     return command;
 }
 
+CLI::App* add_snapshot_command(CLI::App& app, SnapshotArguments& arguments, const char* name, const char* description) {
+    CLI::App* const command = app.add_subcommand(name, description);
+    command->add_option("SNAPSHOT", arguments.snapshot, "A snapshot in JSON")->required()->type_name("");
+    return command;
+}
+
+void add_snapshot_commands(CLI::App& app, SnapshotArguments& arguments, int& status) {
+    add_snapshot_command(app, arguments, "tune", "Recommend pool sizes from a snapshot, as a profile file")
+        ->callback([&] { status = run_tune(arguments); })
+        ->add_option("-o,--output", arguments.output, "Write this file instead of standard output")
+        ->type_name("FILE");
+    CLI::App* const report = add_snapshot_command(app, arguments, "report", "Print a snapshot's tables");
+    report->callback([&] { status = run_report(arguments); });
+    report->add_flag("--csv", arguments.csv, "Print CSV instead");
+    report->add_option("--since", arguments.earlier, "Print what grew or shrank since this snapshot")
+        ->type_name("EARLIER");
+}
+
 int run(int argc, char** argv) {
-    CLI::App app("Packs and checks a game's content.", "ebb");
+    CLI::App app("Packs and checks a game's content, and reads its snapshots.", "ebb");
     app.set_version_flag("--version", "ebb " EBB_VERSION);
     app.require_subcommand(0, 1);
     app.footer("Exit status: 0 for success, 1 for bad content or a failed write, 2 for bad usage.");
 
     Arguments arguments;
+    SnapshotArguments snapshot_arguments;
     int status = exit_bad_usage;
     add_content_command(app, arguments, "pack", "Write a folder's files as ZIP bundles and a manifest")
         ->callback([&] { status = run_pack(arguments); })
@@ -41,6 +61,8 @@ int run(int argc, char** argv) {
         ->add_flag("--dot", arguments.dot, "Print a Graphviz graph instead");
     add_content_command(app, arguments, "verify", "Load, show and free every asset of a loose folder or a pack")
         ->callback([&] { status = run_verify(arguments); });
+
+    add_snapshot_commands(app, snapshot_arguments, status);
 
     try {
         app.parse(argc, argv);

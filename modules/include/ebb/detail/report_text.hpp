@@ -1,0 +1,27 @@
+#pragma once
+
+#include <ebb/result.hpp>
+#include <ebb/time.hpp>
+
+#include <filesystem>
+#include <string>
+
+/// What snapshots, advice and the inspector share to write their reports.
+namespace ebb::detail {
+
+/// The bytes, with `\xNN` for each that is not UTF-8.
+std::string as_utf8(std::string_view bytes);
+/// The same, and for control characters too.
+std::string as_one_line(std::string_view bytes);
+/// A string in double quotes that both JSON and TOML read.
+std::string as_string_literal(std::string_view bytes);
+
+/// Such as `1.25 ms`, and `-` for zero.
+std::string rounded_duration(Duration span);
+/// Such as `12.5 KiB`.
+std::string rounded_bytes(std::uint64_t bytes);
+
+/// Writes a file whole, or leaves what was there. The error names it.
+Result<> replace_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace ebb::detail

@@ -1,0 +1,41 @@
+#include <ebb/detail/report_text.hpp>
+
+#include <imgui.h>
+
+#include "tabs.hpp"
+
+namespace ebb::inspector {
+
+void Selection::choose(const AnyPool& pool) {
+    pool_ = pool;
+    object_ = {};
+}
+
+void Selection::choose(ObjectId object) {
+    object_ = object;
+    if (object) pool_ = AnyPool(detail::ObjectAccess::ref(object).alive()->pool->shared_from_this());
+    refresh();
+}
+
+float Selection::why_height() { return 5 * ImGui::GetTextLineHeightWithSpacing(); }
+
+void Selection::draw_why(const ObjectPoolManager& pools) {
+    if (ImGui::BeginChild("why", {0, why_height()}, true)) {
+        ImGui::TextDisabled("Why is it alive?");
+        if (!object_) {
+            ImGui::TextUnformatted(object_ == ObjectId() ? "Select an object." : "It has been released.");
+        } else {
+            // The question scans every object, so it is not asked each frame.
+            if (!asked_ || ImGui::GetTime() - *asked_ >= 0.5) {
+                chains_ = pools.why_alive(object_);
+                asked_ = ImGui::GetTime();
+            }
+            ImGui::PushTextWrapPos();
+            for (const std::string& chain : chains_) ImGui::TextUnformatted(detail::as_one_line(chain).c_str());
+            ImGui::PopTextWrapPos();
+        }
+    }
+    ImGui::EndChild();
+}
+
+}  // namespace ebb::inspector

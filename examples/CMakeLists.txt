@@ -1,3 +1,4 @@
 if(EBB_BUILD_RESOURCE)
     add_subdirectory(waves)
+    add_subdirectory(shooter)
 endif()

@@ -1,9 +1,13 @@
 #include "retention.hpp"
 
+#include <ebb/detail/finally.hpp>
+#include <ebb/detail/report_text.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 namespace ebb::detail {
 namespace {
@@ -46,10 +50,30 @@ HolderMap find_holders(const std::vector<PoolEntry*>& objects) {
     return holders;
 }
 
+using Vetoes = std::unordered_set<const PoolEntry*>;
+
+/// A veto may call back into any pool, so all are asked before a report keeps a pointer to anything.
+Vetoes ask_vetoes(const PoolSet& set) {
+    std::vector<SlotRef> vetoing;
+    for (const PoolSet::Pool& pool : set.by_creation()) {
+        for (const SlotRef& object : pool->objects()) {
+            PoolEntry* const entry = object.alive();
+            if (entry == nullptr) continue;
+            PoolCore::enter_hook(*entry);
+            const Finally leave([entry] { PoolCore::leave_hook(*entry); });
+            if (!ObjectAccess::object(*entry).can_release()) vetoing.push_back(object);
+        }
+    }
+    Vetoes vetoes;
+    for (const SlotRef& object : vetoing) vetoes.insert(object.alive());
+    return vetoes;
+}
+
 bool is_instance(const PoolEntry& entry) { return !entry.pool->labels.group.empty(); }
+bool is_bundle(const PoolEntry& entry) { return entry.pool->labels.noun == "bundle"; }
 
 /// What keeps an object other than its users.
-std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders) {
+std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, const Vetoes& vetoes) {
     std::vector<std::string> reasons;
     const ObjectBase& object = ObjectAccess::object(entry);
     if (const std::size_t handles = entry.spawn_count - holders.spawns; handles != 0) {
@@ -59,7 +83,7 @@ std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders) {
         reasons.push_back(count_of(pins, "load") + " in flight");
     }
     if (object.locked()) reasons.emplace_back("a lock");
-    if (!object.can_release()) reasons.emplace_back("its veto");
+    if (vetoes.contains(&entry)) reasons.emplace_back("its veto");
     if (reasons.empty() && holders.users.empty()) reasons.emplace_back("nothing: it is idle, and its pool keeps it");
     return reasons;
 }
@@ -75,9 +99,9 @@ public:
 
     void describe(std::vector<std::string>& lines) const {
         for (const auto& [key, count] : counts_) {
-            lines.push_back(fmt::format("{} in \"{}\"{}",
-                                        count_of(count.all, key.second ? "idle instance" : "active instance"),
-                                        key.first, count.locked != 0 ? fmt::format(" ({} locked)", count.locked) : ""));
+            lines.push_back(fmt::format(
+                "{} in \"{}\"{}", count_of(count.all, key.second ? "idle instance" : "active instance"),
+                as_one_line(key.first), count.locked != 0 ? fmt::format(" ({} locked)", count.locked) : ""));
         }
     }
 
@@ -118,7 +142,7 @@ std::string dot_string(std::string_view text) {
             quoted += "&amp;";
         } else {
             if (c == '"' || c == '\\') quoted += '\\';
-            quoted += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+            quoted += c;
         }
     }
     return quoted + '"';
@@ -132,29 +156,37 @@ std::string count_of(std::size_t count, std::string_view noun) {
 
 std::string describe(const PoolEntry& entry) {
     const PoolLabels& labels = entry.pool->labels;
-    const std::string_view name = entry.bucket->name.view();
+    const std::string name = as_one_line(entry.bucket->name.view());
     if (is_instance(entry)) {
-        return fmt::format("instance{}{} in \"{}\"", labels.asset.empty() ? "" : " of ", labels.asset, labels.group);
+        return fmt::format("instance{}{} in \"{}\"", labels.asset.empty() ? "" : " of ", as_one_line(labels.asset),
+                           as_one_line(labels.group));
     }
     if (labels.noun != PoolLabels().noun) return fmt::format("{} {}", labels.noun, name);
-    return fmt::format("object \"{}\" in \"{}\"", name, entry.pool->name().view());
+    return fmt::format("object \"{}\" in \"{}\"", name, as_one_line(entry.pool->name().view()));
 }
 
 std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {
+    const ObjectId id = ObjectAccess::id(object.ref());
+    const Vetoes vetoes = ask_vetoes(set);
+    if (!id) return {};
     HolderMap holders = find_holders(all_objects(set));
     // Paths can be exponentially many, so each holder is reached once, by a shortest one.
     std::vector<Step> steps{{&object, unlimited}};
-    std::unordered_map<const PoolEntry*, bool> seen{{&object, true}};
+    std::unordered_set<const PoolEntry*> seen{&object};
+    // An edge between bundles only mirrors one between assets, which says more. So these are followed last.
+    std::vector<Step> put_off;
     std::vector<std::string> chains;
     std::size_t total = 0;
     for (std::size_t at = 0; at < steps.size(); ++at) {
         const Holders& held = holders[steps[at].entry];
-        std::vector<std::string> ends = own_reasons(*steps[at].entry, held);
+        std::vector<std::string> ends = own_reasons(*steps[at].entry, held, vetoes);
         InstanceTally instances;
         for (PoolEntry* const user : held.users) {
             if (is_instance(*user) && !user->has(PoolEntry::depended_on)) {
                 instances.add(*user);
-            } else if (seen.emplace(user, true).second) {
+            } else if (is_bundle(*user)) {
+                put_off.push_back({user, at});
+            } else if (seen.insert(user).second) {
                 steps.push_back({user, at});
             }
         }
@@ -162,19 +194,24 @@ std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {
         for (const std::string& end : ends) {
             if (++total <= most_chains) chains.push_back(path_to(steps, at) + end);
         }
+        if (at + 1 != steps.size()) continue;
+        for (const Step& step : std::exchange(put_off, {})) {
+            if (seen.insert(step.entry).second) steps.push_back(step);
+        }
     }
     if (total > most_chains) chains.push_back(fmt::format("and {} more", total - most_chains));
     return chains;
 }
 
 std::string retention_graph(const PoolSet& set) {
+    const Vetoes vetoes = ask_vetoes(set);
     const std::vector<PoolEntry*> objects = all_objects(set);
     HolderMap holders = find_holders(objects);
     std::unordered_map<const PoolEntry*, std::size_t> numbers;
     std::string dot = "digraph retention {\n  rankdir=LR;\n  node [shape=box];\n";
     for (PoolEntry* const entry : objects) {
         std::string label = describe(*entry);
-        for (const std::string& reason : own_reasons(*entry, holders[entry])) label += "\nkept by " + reason;
+        for (const std::string& reason : own_reasons(*entry, holders[entry], vetoes)) label += "\nkept by " + reason;
         const std::size_t number = numbers.emplace(entry, numbers.size()).first->second;
         dot += fmt::format("  n{} [label={}];\n", number, dot_string(label));
     }

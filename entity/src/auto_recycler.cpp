@@ -30,9 +30,9 @@ void AutoRecycler::hide_beyond(Instance& instance, float distance, std::optional
     EntityLinks& links = world_.links_of(instance);
     links.max_distance = distance;
     links.origin = origin;
-    if (!origin) {
-        links.origin = links.pending ? links.pending->options.position : instance.entity->world_transform().position;
-    }
+    // An entity that has no place in the world yet gets its origin when it is first checked.
+    if (!origin && instance.use == Use::shown) links.origin = instance.entity->world_transform().position;
+    if (!origin && links.pending && links.parent == nullptr) links.origin = links.pending->options.position;
     watch(links);
 }
 
@@ -68,7 +68,9 @@ void AutoRecycler::recycle(Instance& instance) {
 bool AutoRecycler::is_due(Instance& instance) {
     EntityLinks& links = *instance.links;
     if (links.max_distance >= 0) {
-        const Vec3 away = instance.entity->world_transform().position - *links.origin;
+        const Vec3 position = instance.entity->world_transform().position;
+        if (!links.origin) links.origin = position;
+        const Vec3 away = position - *links.origin;
         if (dot(away, away) > links.max_distance * links.max_distance) return true;
     }
     if (!links.predicate) return false;

@@ -99,6 +99,7 @@ Result<Instance*> InstancePool::provide(ScopeId scope) {
 
 Result<Instance*> InstancePool::overflow(ScopeId scope) {
     const bool may_create = profile.allow_runtime_expand;
+    const std::size_t in_group = group->instances;
     bool made_room = false;
     switch (profile.overflow) {
         case Overflow::fail_fast:
@@ -125,7 +126,9 @@ Result<Instance*> InstancePool::overflow(ScopeId scope) {
     if (!made_room) return exhausted();
     if (Result<> usable = check("show"); !usable) return usable.error();
     if (PoolEntry* const freed = core->candidate(Name())) return object_as<Instance>(core->spawn(*freed));
-    if (may_create && has_room()) return create(scope, false);
+    // Taking another's place is allowed even in a group that its other pools have expanded beyond its limit.
+    const bool has_place = group->instances < std::max(group->limit, in_group);
+    if (may_create && has_place && pooled() < profile.hard_capacity) return create(scope, false);
     return exhausted();
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "asset_name.hpp"
 #include "setting_text.hpp"
@@ -23,6 +24,15 @@ std::optional<Profile> find_profile(const PoolConfig& config, std::string_view n
 }
 
 std::string pattern_of(const Rule& rule) { return rule_spelling(rule.asset.value_or(rule.prefix)); }
+
+/// Whether `rule_spelling` changes nothing in it but letter case.
+bool is_plain(std::string_view name) {
+    char before = '/';
+    return std::ranges::none_of(name, [&](char c) {
+        const char previous = std::exchange(before, c);
+        return c == '\\' || (c == '/' && (previous == '/' || previous == '.'));
+    });
+}
 
 /// Greater wins.
 auto rank_of(const Rule& rule) { return std::tuple(rule.asset.has_value(), pattern_of(rule).size(), rule.priority); }
@@ -58,7 +68,7 @@ void check_settings(const Profile& profile, std::string_view where, Found& probl
     const Bound least{"min_retained", profile.min_retained};
     const Bound soft{"soft_capacity", profile.soft_capacity};
     const Bound hard{"hard_capacity", profile.hard_capacity};
-    check_order(least, soft, where, problems);
+    check_order(least, soft.value == hard.value ? hard : soft, where, problems);
     check_order(profile.soft_capacity == unlimited ? least : soft, hard, where, problems);
     if (profile.trim_batch_per_tick == 0)
         complain(problems, where, "trim_batch_per_tick cannot be 0; set trim to none");
@@ -128,6 +138,11 @@ std::string rule_spelling(std::string_view name) {
 }
 
 bool matches_asset(const Rule& rule, std::string_view spelled_asset) {
+    // Every pool is tried against every rule, so most are turned away here, without an allocation.
+    const std::string& written = rule.asset ? *rule.asset : rule.prefix;
+    const auto may_match = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
+    const std::string_view compared = rule.asset ? spelled_asset : spelled_asset.substr(0, written.size());
+    if (!std::ranges::equal(written, compared, may_match) && is_plain(written)) return false;
     return rule.asset ? spelled_asset == pattern_of(rule) : spelled_asset.starts_with(pattern_of(rule));
 }
 

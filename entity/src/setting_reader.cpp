@@ -16,7 +16,7 @@ namespace {
 std::string described(const toml::node& node) {
     if (const auto* const text = node.as_string()) return fmt::format("the text \"{}\"", printable(text->get(), 80));
     if (const auto* const number = node.as_integer()) return fmt::format("{}", number->get());
-    if (const auto* const number = node.as_floating_point()) return fmt::format("{}", number->get());
+    if (const auto* const number = node.as_floating_point()) return fmt::format("the decimal number {}", number->get());
     if (const auto* const flag = node.as_boolean()) return flag->get() ? "true" : "false";
     return node.is_array() ? "a list" : node.is_table() ? "a table" : "a date or time";
 }

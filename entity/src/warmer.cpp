@@ -5,12 +5,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "rules.hpp"
+#include "text/encoding.hpp"
+#include "text/suggest.hpp"
 #include "world.hpp"
 
 namespace ebb {
 namespace detail {
+namespace {
+
+/// A pool's asset policy must hold even if its warm-up makes no instance.
+void adopt_asset(InstancePool& pool, const AnyAsset& asset) {
+    if (!asset || asset.id() == pool.asset_object) return;
+    pool.asset_object = asset.id();
+    pool.locked_asset = pool.delayed_asset = false;
+    pool.apply_rules();
+}
+
+}  // namespace
 
 std::size_t Warmer::usual_count(const InstancePool& pool) noexcept {
     return std::max(pool.rule ? pool.rule->prewarm : 0, pool.profile.min_retained);
@@ -51,7 +65,7 @@ WarmupTicket Warmer::start(std::span<const Goal> goals, WarmupPhase phase, Scope
     return WarmupTicket(job);
 }
 
-std::vector<std::shared_ptr<InstancePool>> Warmer::open_ruled_pools(WarmupPhase phase) {
+std::vector<std::shared_ptr<InstancePool>> Warmer::ruled_pools(WarmupPhase phase) {
     std::vector<std::shared_ptr<InstancePool>> opened;
     std::optional<std::vector<std::string>> assets;
     for (const Rule& rule : world_.config.rules) {
@@ -74,9 +88,35 @@ std::vector<std::shared_ptr<InstancePool>> Warmer::open_ruled_pools(WarmupPhase 
     return opened;
 }
 
+void Warmer::open_ruled_pools(WarmupPhase phase) {
+    groups_checked_ = false;
+    const auto named = ruled_pools(phase);
+    std::unordered_set<const InstancePool*> warming;
+    for (const Item& item : items_) {
+        if (item.job && !item.job->cancelled && item.count >= usual_count(*item.pool)) warming.insert(item.pool);
+    }
+    for (const std::shared_ptr<InstancePool>& pool : named) {
+        if (!warming.contains(pool.get()) && pool->pooled() < usual_count(*pool)) start_automatic(*pool);
+    }
+}
+
+/// A group may be added at any time, so a missing one is suspect only if its name is close to another's.
+void Warmer::warn_of_misspelled_groups() const {
+    std::vector<std::string_view> names;
+    for (const Group& group : world_.groups) names.push_back(group.name.view());
+    for (const Rule& rule : world_.config.rules) {
+        if (rule.group.empty() || std::ranges::find(names, rule.group) != names.end()) continue;
+        if (const std::string advice = did_you_mean(rule.group, names); !advice.empty()) {
+            report(Severity::warning, ErrorCode::not_found,
+                   fmt::format("{}: there is no group \"{}\"{}", place_of(world_.config, rule), printable(rule.group),
+                               advice));
+        }
+    }
+}
+
 WarmupTicket Warmer::start_phase(WarmupPhase phase, ScopeId scope) {
     if (!world_.check("warm_up")) return {};
-    const auto referred_to = open_ruled_pools(phase);
+    const auto referred_to = ruled_pools(phase);
     std::vector<Goal> goals;
     for (const std::shared_ptr<InstancePool>& pool : world_.pools) {
         if (pool.use_count() > 1 && pool->rule && pool->rule->phase == phase && usual_count(*pool) != 0) {
@@ -108,7 +148,9 @@ bool Warmer::advance(Item& item, BudgetMeter& budget) {
     std::optional<Error> failure;
     while (!item.job->cancelled && !failure) {
         if (item.asset && !*item.asset) failure = item.asset->error();
-        if (item.asset && (failure || pool.pooled() >= item.count || !pool.has_room())) break;
+        // Shows and other warm-ups fill the pool too. What is left never grows, or trimming could keep it going.
+        item.leave(item.count - std::min(item.count, pool.pooled()));
+        if (item.asset && (failure || item.left == 0 || !pool.has_room())) break;
         if (!item.asset || budget.exhausted() || pool.warming_time.exhausted() ||
             pool.warmed_in_frame >= pool.profile.warmup_batch_per_frame) {
             on_throw.dismiss();
@@ -119,13 +161,11 @@ bool Warmer::advance(Item& item, BudgetMeter& budget) {
         ++pool.warmed_in_frame;
         if (const Result<> made = pool.warm(**item.asset, item.job->scope); !made) {
             failure = made.error();
-        } else if (item.left != 0) {
-            --item.left;
-            ++item.job->progress.done;
-            // Instances that are trimmed as fast as they are made must not keep it going for ever.
-            if (item.left == 0) break;
+        } else {
+            item.leave(item.left - 1);
         }
     }
+    if (!failure && !item.job->cancelled) adopt_asset(pool, **item.asset);
     on_throw.dismiss();
     end(item, failure ? &*failure : nullptr);
     return true;
@@ -153,6 +193,7 @@ void Warmer::announce(const WarmupJob& job) {
 }
 
 void Warmer::update() {
+    if (!std::exchange(groups_checked_, true)) warn_of_misspelled_groups();
     if (items_.empty()) return;
     BudgetMeter budget(world_.options.warmup_budget);
     for (auto item = items_.begin(); item != items_.end() && !budget.exhausted();) {

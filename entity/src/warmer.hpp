@@ -31,8 +31,8 @@ public:
     WarmupTicket start_phase(WarmupPhase phase, ScopeId scope);
     /// Starts what needs no call from the game: `app_initialize` and `preload_on_initialize`.
     void start_automatic(InstancePool& pool);
-    /// Makes the pools that rules of this phase name, in groups that have a type.
-    std::vector<std::shared_ptr<InstancePool>> open_ruled_pools(WarmupPhase phase);
+    /// After a change of rules or groups: makes and warms the pools that rules of this phase name.
+    void open_ruled_pools(WarmupPhase phase);
     /// The `prewarm` of its rule or the `min_retained` of its profile.
     static std::size_t usual_count(const InstancePool& pool) noexcept;
 
@@ -52,8 +52,16 @@ private:
         LoadTicket ticket;
         /// Held until the instances hold it.
         std::optional<Result<AnyAsset>> asset;
+
+        /// Counts all as done but at most this many.
+        void leave(std::size_t most) noexcept {
+            if (most < left) job->progress.done += std::exchange(left, most) - most;
+        }
     };
 
+    /// The pools that rules of this phase name, in groups that have a type. It makes those that are missing.
+    std::vector<std::shared_ptr<InstancePool>> ruled_pools(WarmupPhase phase);
+    void warn_of_misspelled_groups() const;
     /// True when the item has ended.
     bool advance(Item& item, BudgetMeter& budget);
     void end(Item& item, const Error* failure);
@@ -67,6 +75,7 @@ private:
     /// The item whose hooks are running; it ends by itself.
     const Item* advancing_ = nullptr;
     std::uint64_t ids_ = 0;
+    bool groups_checked_ = true;
 };
 
 }  // namespace ebb::detail

@@ -37,10 +37,16 @@ public:
         return push(key_of<T>(), std::move(value));
     }
 
-    /// Sets how many idle values the key keeps, dropping the oldest beyond that, and fills it to `prefill` from `make`.
+    /// Sets how many idle values the key keeps, dropping the oldest beyond that.
+    template <class T>
+    Result<> init(Name key, std::size_t max) {
+        const auto pool = open<T>(key);
+        return pool ? pool->set_capacity(max) : pool.error();
+    }
+    /// The same, and fills it to `prefill` values from `make`.
     template <class T, class Make = T (*)()>
     Result<> init(
-        Name key, std::size_t max, std::size_t prefill = 0, Make make = [] { return T(); }) {
+        Name key, std::size_t max, std::size_t prefill, Make make = [] { return T(); }) {
         if (Result<> valid = check_sizes(key, max, prefill); !valid) return valid;
         const auto pool = open<T>(key);
         if (!pool) return pool.error();
@@ -51,7 +57,11 @@ public:
         return {};
     }
     template <class T>
-    Result<> init(std::size_t max, std::size_t prefill = 0) {
+    Result<> init(std::size_t max) {
+        return init<T>(key_of<T>(), max);
+    }
+    template <class T>
+    Result<> init(std::size_t max, std::size_t prefill) {
         return init<T>(key_of<T>(), max, prefill);
     }
 
@@ -65,6 +75,10 @@ public:
 
     /// Idle values under a key.
     [[nodiscard]] std::size_t size(Name key) const;
+    template <class T>
+    [[nodiscard]] std::size_t size() const {
+        return size(key_of<T>());
+    }
 
     /// The key under which values go by type.
     template <class T>

@@ -21,15 +21,6 @@ namespace {
 constexpr std::size_t format_version = 1;
 constexpr std::size_t default_prefill = 3;
 
-// Each in the order of its enumeration.
-constexpr std::array<std::string_view, 6> overflow_names{"fail_fast", "drop_newest",         "one_shot",
-                                                         "expand",    "recycle_oldest_idle", "recycle_oldest_active"};
-constexpr std::array<std::string_view, 3> trim_names{"none", "idle_only", "idle_and_priority"};
-constexpr std::array<std::string_view, 3> activation_names{"set_active", "sleep_wake", "custom"};
-constexpr std::array<std::string_view, 4> reset_names{"transform_only", "callbacks", "full", "custom"};
-constexpr std::array<std::string_view, 5> phase_names{"app_initialize", "scene_load", "battle_prepare", "wave_prepare",
-                                                      "on_demand"};
-
 template <class Field, class Value>
 void set(Field& field, std::optional<Value> value) {
     if (value) field = *std::move(value);

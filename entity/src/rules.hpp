@@ -6,9 +6,16 @@
 
 namespace ebb::detail {
 
-/// In the order of `Kind`.
+// How files spell the enumerators, each in the order of its enumeration.
 inline constexpr std::array<std::string_view, 9> kind_names{"general", "bullet",   "effect",      "enemy",     "npc",
                                                             "pickup",  "world_ui", "audio_proxy", "scene_prop"};
+inline constexpr std::array<std::string_view, 6> overflow_names{
+    "fail_fast", "drop_newest", "one_shot", "expand", "recycle_oldest_idle", "recycle_oldest_active"};
+inline constexpr std::array<std::string_view, 3> trim_names{"none", "idle_only", "idle_and_priority"};
+inline constexpr std::array<std::string_view, 3> activation_names{"set_active", "sleep_wake", "custom"};
+inline constexpr std::array<std::string_view, 4> reset_names{"transform_only", "callbacks", "full", "custom"};
+inline constexpr std::array<std::string_view, 5> phase_names{"app_initialize", "scene_load", "battle_prepare",
+                                                             "wave_prepare", "on_demand"};
 
 /// A name or prefix as rules compare it.
 std::string rule_spelling(std::string_view name);

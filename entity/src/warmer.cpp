@@ -16,6 +16,12 @@ namespace ebb {
 namespace detail {
 namespace {
 
+/// A pool whose rule says nothing of warm-up, or that has none, is warmed with the scene.
+WarmupPhase phase_of(const InstancePool& pool) {
+    const bool ruled = pool.rule && (pool.rule->prewarm != 0 || pool.rule->phase != WarmupPhase::app_initialize);
+    return ruled ? pool.rule->phase : WarmupPhase::scene_load;
+}
+
 /// A pool's asset policy must hold even if its warm-up makes no instance.
 void adopt_asset(InstancePool& pool, const AnyAsset& asset) {
     if (!asset || asset.id() == pool.asset_object) return;
@@ -119,7 +125,7 @@ WarmupTicket Warmer::start_phase(WarmupPhase phase, ScopeId scope) {
     const auto referred_to = ruled_pools(phase);
     std::vector<Goal> goals;
     for (const std::shared_ptr<InstancePool>& pool : world_.pools) {
-        if (pool.use_count() > 1 && pool->rule && pool->rule->phase == phase && usual_count(*pool) != 0) {
+        if (pool.use_count() > 1 && phase_of(*pool) == phase && usual_count(*pool) != 0) {
             goals.push_back({pool.get(), usual_count(*pool)});
         }
     }

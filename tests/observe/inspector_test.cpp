@@ -113,6 +113,13 @@ TEST_F(InspectorWindow, SaysWhyTheClickedAssetIsAlive) {
                 HasSubstr("asset hull.png <- asset ship.gltf <- 3 idle instances in \"enemies\""));
 }
 
+TEST_F(InspectorWindow, ShowsAnInstanceSelectedFromCodeWithItsAsset) {
+    const EntityHandle ship = game.entities.spawner<Ship>("enemies", "ship.gltf").show_now().value();
+    press({"tabs", "Loads"});
+    inspector.select(game.entities.instance(ship));
+    EXPECT_THAT(look(), testing::AllOf(HasSubstr("<- its entity"), HasSubstr("asset ship.gltf <- 1 active instance")));
+}
+
 TEST_F(InspectorWindow, CollectsAndOutlivesWhatWasSelected) {
     const ObjectPool<Thing> pool = game.pools.create<Thing>("100%s ##pool").value();
     inspector.select(pool.add(Thing::wrap(1), {.name = "a##b %n"}).value());

@@ -112,7 +112,7 @@ void History::plot(const AnyPool& pool) const {
     const float margin = ImGui::CalcTextSize(fmt::format("{:.0f}", top).c_str()).x + 4;
     if (size.x < margin + line || size.y < 3 * line) return;
     const Plot plot{{corner.x + margin, std::round(corner.y + line / 2)},
-                    {corner.x + size.x - 1, corner.y + size.y - line - 2},
+                    {corner.x + size.x - 1, corner.y + size.y - line - 4},
                     points.back().time,
                     std::max(points.back().time - points.front().time, span / 6),
                     top};

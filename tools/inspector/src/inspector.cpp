@@ -83,13 +83,14 @@ struct Inspector::State {
         draw_toolbar(pools);
         ImGui::TextDisabled("%s", summary_of(host).c_str());
         if (!ImGui::BeginTabBar("tabs")) return;
-        const inspector::View view{host, pools, history, selection, filter.data()};
+        const inspector::View view{host, pools, history, selection, filter.data(), reveal_frames > 0};
+        reveal_frames = std::max(reveal_frames - 1, 0);
         const auto tab = [&](const char* label, void (*draw)(const inspector::View&), bool to_front = false) {
             if (!ImGui::BeginTabItem(label, nullptr, to_front ? ImGuiTabItemFlags_SetSelected : 0)) return;
             draw(view);
             ImGui::EndTabItem();
         };
-        tab("Pools", inspector::draw_pools, std::exchange(reveal, false));
+        tab("Pools", inspector::draw_pools, view.reveal);
         tab("Assets", inspector::draw_assets);
         tab("Loads", inspector::draw_loads);
         tab("References", inspector::draw_references);
@@ -103,7 +104,8 @@ struct Inspector::State {
     std::array<char, 128> filter{};
     /// Of the last button.
     Result<std::string> outcome = std::string();
-    bool reveal = false;
+    /// A tab takes a frame to come to the front, and a new table one to learn its height.
+    int reveal_frames = 0;
 };
 
 Inspector::Inspector(Host& host) : state_(new State{host}) {}
@@ -120,7 +122,7 @@ void Inspector::draw(bool* open) {
     if (open != nullptr && !*open) return;
     const float em = ImGui::GetFontSize();
     const ImVec2 screen = ImGui::GetIO().DisplaySize;
-    const ImVec2 size{std::min(54 * em, screen.x - 2 * em), std::min(44 * em, screen.y - 2 * em)};
+    const ImVec2 size{std::min(54 * em, screen.x - 2 * em), std::min(47 * em, screen.y - 2 * em)};
     ImGui::SetNextWindowPos({screen.x - size.x - em, em}, ImGuiCond_FirstUseEver);
     ImGui::SetNextWindowSize(size, ImGuiCond_FirstUseEver);
     if (ImGui::Begin("Ebb inspector", open)) {
@@ -135,7 +137,7 @@ void Inspector::draw(bool* open) {
 
 void Inspector::select(ObjectId object) {
     state_->selection.choose(object);
-    state_->reveal = true;
+    state_->reveal_frames = 3;
 }
 
 void Inspector::set_export_folder(std::filesystem::path folder) { state_->export_folder = std::move(folder); }

@@ -2,6 +2,8 @@
 
 #include <imgui.h>
 
+#include <algorithm>
+
 #include "tabs.hpp"
 
 namespace ebb::inspector {
@@ -17,7 +19,7 @@ void Selection::choose(ObjectId object) {
     refresh();
 }
 
-float Selection::why_height() { return 5 * ImGui::GetTextLineHeightWithSpacing(); }
+float Selection::why_height() { return 6 * ImGui::GetTextLineHeightWithSpacing(); }
 
 void Selection::draw_why(const ObjectPoolManager& pools) {
     if (ImGui::BeginChild("why", {0, why_height()}, true)) {
@@ -28,6 +30,12 @@ void Selection::draw_why(const ObjectPoolManager& pools) {
             // The question scans every object, so it is not asked each frame.
             if (!asked_ || ImGui::GetTime() - *asked_ >= 0.5) {
                 chains_ = pools.why_alive(object_);
+                // An instance says little by itself, so its asset follows.
+                const ObjectBase* const object = object_of(object_);
+                if (detail::PoolEntry* const held = object != nullptr ? detail::ObjectAccess::held(*object) : nullptr) {
+                    std::ranges::move(pools.why_alive(detail::ObjectAccess::object(*held).id()),
+                                      std::back_inserter(chains_));
+                }
                 asked_ = ImGui::GetTime();
             }
             ImGui::PushTextWrapPos();

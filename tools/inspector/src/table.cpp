@@ -6,6 +6,7 @@
 #include <imgui.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "colors.hpp"
 
@@ -34,19 +35,25 @@ std::string text_of(const Cell& cell, Unit unit) {
     return fmt::format("{:.0f}", cell.number);
 }
 
+/// Moves the cursor so that the text ends where a heading's sort arrow begins.
+void align_right(const char* text) {
+    const float spare = ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(text).x - ImGui::GetFontSize();
+    ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::floor(std::max(spare, 0.0F)));
+}
+
 void draw_cell(const Cell& cell, Unit unit) {
     const std::string text = text_of(cell, unit);
-    const float spare = ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(text.c_str()).x;
+    const bool cut_off = ImGui::GetContentRegionAvail().x < ImGui::CalcTextSize(text.c_str()).x;
     ImU32 color = ImGui::GetColorU32(ImGuiCol_Text);
     if (unit != Unit::text) {
-        ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(spare, 0.0F));
+        align_right(text.c_str());
         if (unit == Unit::trouble && cell.number != 0) color = trouble_color;
         if (cell.number == 0 || text == "-") color = ImGui::GetColorU32(ImGuiCol_TextDisabled);
     }
     ImGui::PushStyleColor(ImGuiCol_Text, color);
     ImGui::TextUnformatted(text.c_str());
     ImGui::PopStyleColor();
-    if (spare < 0 && ImGui::IsItemHovered()) ImGui::SetTooltip("%s", text.c_str());
+    if (cut_off && ImGui::IsItemHovered()) ImGui::SetTooltip("%s", text.c_str());
 }
 
 void draw_header(std::span<const Column> columns, std::size_t sort_by) {
@@ -58,8 +65,9 @@ void draw_header(std::span<const Column> columns, std::size_t sort_by) {
         if (column.hidden) flags |= ImGuiTableColumnFlags_DefaultHide;
         const float weight = &column == columns.data() ? 2 : 1;
         // A set width, because one that follows the numbers would jitter.
-        const float width = std::max(ImGui::CalcTextSize(column.heading).x + ImGui::GetFontSize(),
-                                     ImGui::CalcTextSize(column.unit == Unit::bytes ? "1000.0 KiB" : "0000000").x);
+        const char* const sample = column.unit == Unit::bytes ? "1000.0 KiB" : "00000";
+        const float width =
+            std::max(ImGui::CalcTextSize(column.heading).x, ImGui::CalcTextSize(sample).x) + ImGui::GetFontSize();
         if (column.unit != Unit::text) flags |= ImGuiTableColumnFlags_WidthFixed;
         ImGui::TableSetupColumn(column.heading, flags, column.unit == Unit::text ? weight : width);
     }
@@ -67,6 +75,7 @@ void draw_header(std::span<const Column> columns, std::size_t sort_by) {
     ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
     for (const Column& column : columns) {
         if (!ImGui::TableNextColumn()) continue;
+        if (column.unit != Unit::text) align_right(column.heading);
         ImGui::TableHeader(column.heading);
         if (column.hint != nullptr && ImGui::IsItemHovered()) ImGui::SetTooltip("%s", column.hint);
     }
@@ -100,6 +109,10 @@ std::optional<std::size_t> draw_table(const char* id, std::span<const Column> co
     if (!ImGui::BeginTable(id, static_cast<int>(columns.size()), flags, {0, options.height})) return clicked;
     draw_header(columns, options.sort_by);
     const std::vector<std::size_t> order = visible_order(rows, options.filter);
+    if (const auto line = std::ranges::find(order, options.selected); options.reveal && line != order.end()) {
+        const float height = ImGui::GetTextLineHeight() + 2 * ImGui::GetStyle().CellPadding.y;
+        ImGui::SetScrollY(static_cast<float>(line - order.begin() - 2) * height);
+    }
     ImGuiListClipper clipper;
     clipper.Begin(static_cast<int>(order.size()));
     while (clipper.Step()) {

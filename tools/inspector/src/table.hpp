@@ -48,6 +48,8 @@ struct TableOptions {
     /// Only rows whose first cell contains this, in any ASCII letter case.
     std::string_view filter;
     std::optional<std::size_t> selected;
+    /// Scrolls to the selected row.
+    bool reveal = false;
 };
 
 /// Draws a sortable, scrolling table whose first column is text. Returns the row that was clicked.

@@ -71,7 +71,7 @@ void draw_objects(const View& view) {
     constexpr Column columns[] = {{"Object", Unit::text}, {"State", Unit::text}};
     const std::vector<ObjectId> ids = view.selection.pool().objects();
     std::vector<Row> rows;
-    TableOptions options;
+    TableOptions options{.reveal = view.reveal};
     for (const ObjectId id : ids) {
         const ObjectBase& object = *object_of(id);
         if (id == view.selection.object()) options.selected = rows.size();
@@ -105,7 +105,8 @@ void draw_pools(const View& view) {
         view.selection.choose(*std::ranges::max_element(pools, {}, &AnyPool::size));
     }
     std::vector<Row> rows;
-    TableOptions options{.height = std::floor(height_above_why() * 0.52F), .sort_by = 3, .filter = view.filter};
+    TableOptions options{
+        .height = std::floor(height_above_why() * 0.52F), .sort_by = 3, .filter = view.filter, .reveal = view.reveal};
     for (const AnyPool& pool : pools) {
         if (&pool.core() == &view.selection.pool().core()) options.selected = rows.size();
         rows.push_back(pool_row(pool));

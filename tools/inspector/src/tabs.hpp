@@ -38,6 +38,8 @@ struct View {
     const History& history;
     Selection& selection;
     std::string_view filter;
+    /// Whether the selection came from outside, and should be scrolled to.
+    bool reveal;
 };
 
 void draw_pools(const View& view);

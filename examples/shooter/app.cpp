@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <imgui.h>
 
+#include <thread>
+
 namespace shooter {
 namespace {
 
@@ -46,6 +48,8 @@ ebb::Result<> App::run() {
 
 ebb::Result<> App::play_headless() {
     while (game_.host().frame() < options_.frames.value_or(20'000)) {
+        // Workers take real time, in which thousands of unpaced frames would pass.
+        if (game_.loading() && options_.workers > 0U) std::this_thread::sleep_for(frame_time);
         if (ebb::Result<> stepped = step(); !stepped) return stepped;
     }
     return {};

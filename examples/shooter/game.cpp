@@ -129,8 +129,10 @@ Census Game::finish() {
     // The level's scope closes gradually.
     do {
         host_.tick(frame_time);
-    } while (host_.add<ebb::ObjectPoolManager>().has_due_work() || !resources_.loads().empty());
-    return take_census(host_, "");
+    } while (host_.add<ebb::ObjectPoolManager>().has_due_work());
+    const Census alive = take_census(host_, "");
+    host_.shutdown();
+    return alive;
 }
 
 float Game::loading_progress() const {

@@ -29,7 +29,7 @@ public:
     ebb::Result<> step(const Controls& controls);
     /// A frame in which only real time passes, so that hot reload and expiry go on.
     void step_paused() { host_.tick(frame_time, {}); }
-    /// Closes the scopes, and returns what is alive then.
+    /// Closes the scopes, counts what is alive then, and shuts the host down.
     Census finish();
 
     [[nodiscard]] ebb::Host& host() { return host_; }

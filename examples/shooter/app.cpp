@@ -2,6 +2,8 @@
 
 #include "view.hpp"
 
+#include <ebb/host_snapshot.hpp>
+
 #include <fmt/core.h>
 #include <imgui.h>
 
@@ -38,8 +40,9 @@ ebb::Result<> App::run() {
     if (ebb::Result<> played = options_.headless ? play_headless() : play_on_screen(); !played) return played;
 
     print_summary(game_);
-    const ebb::Result<> snapshot =
-        options_.snapshot.empty() ? ebb::Result<>() : save_snapshot(game_.host(), options_.snapshot);
+    const ebb::Result<> snapshot = options_.snapshot.empty()
+                                       ? ebb::Result<>()
+                                       : ebb::save_snapshot(ebb::take_snapshot(game_.host()), options_.snapshot);
     const ebb::Result<> screenshot = options_.screenshot.empty() ? ebb::Result<>() : save_screenshot();
     print_survivors(game_.finish());
     if (options_.frame_times) times_.print();

@@ -2,8 +2,6 @@
 
 #include <ebb/profile_file.hpp>
 
-#include <algorithm>
-
 namespace shooter {
 namespace {
 
@@ -133,11 +131,6 @@ Census Game::finish() {
     const Census alive = take_census(host_, "");
     host_.shutdown();
     return alive;
-}
-
-float Game::loading_progress() const {
-    const float loaded = stage_->level() != nullptr ? stage_->progress().fraction() : 0;
-    return std::min(loaded, static_cast<float>(loading_frames_) / least_loading_frames);
 }
 
 std::uint64_t Game::created_in_play() const {

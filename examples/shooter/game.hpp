@@ -36,8 +36,6 @@ public:
     [[nodiscard]] const Arena& arena() const { return *arena_; }
     [[nodiscard]] const Stage& stage() const { return *stage_; }
     [[nodiscard]] bool loading() const { return loading_; }
-    /// From 0 to 1.
-    [[nodiscard]] float loading_progress() const;
     [[nodiscard]] const std::vector<LevelChange>& level_changes() const { return changes_; }
     /// Instances that were created while a level was being played.
     [[nodiscard]] std::uint64_t created_in_play() const;

@@ -33,8 +33,9 @@ void bar(ImVec2 at, ImVec2 size, float fraction, ImU32 colour) {
 
 void draw_loading_screen(const Game& game) {
     if (const Level* const level = game.stage().level()) write({middle, 260}, 0.5F, 4, white, level->title);
-    bar({middle - 240, 350}, {480, 10}, game.loading_progress(), blue);
     const ebb::Progress progress = game.stage().progress();
+    // Until the map is read, nobody knows how much there is to do.
+    bar({middle - 240, 350}, {480, 10}, game.stage().level() != nullptr ? progress.fraction() : 0, blue);
     write({middle, 374}, 0.5F, 1, grey, fmt::format("{} of {} assets and instances", progress.done, progress.total));
     write({middle, 480}, 0.5F, 2, grey, "Arrows fly, Space fires");
 }

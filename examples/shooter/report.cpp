@@ -1,7 +1,5 @@
 #include "report.hpp"
 
-#include <ebb/host_snapshot.hpp>
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -44,12 +42,6 @@ void print_survivors(const Census& alive) {
     for (const ebb::ReferenceStats& stats : ebb::ReferencePool::all_stats()) references += stats.in_use;
     fmt::print("alive at the end: {} instances, {} assets, {} bundles, {} references\n", alive.instances, alive.assets,
                alive.bundles, references);
-}
-
-ebb::Result<> save_snapshot(ebb::Host& host, const std::filesystem::path& file) {
-    const ebb::Snapshot snapshot = ebb::take_snapshot(host);
-    if (file.extension() == ".csv") return save_file(file, ebb::to_csv(snapshot));
-    return save_file(file, file.extension() == ".txt" ? ebb::to_text(snapshot) : ebb::to_json(snapshot));
 }
 
 ebb::Result<> save_file(const std::filesystem::path& file, std::string_view bytes) {

@@ -10,9 +10,6 @@ void print_summary(Game& game);
 /// What is alive after the game, with the objects that are out of the ReferencePool.
 void print_survivors(const Census& alive);
 
-/// As CSV for .csv, as a table for .txt, and otherwise as JSON.
-ebb::Result<> save_snapshot(ebb::Host& host, const std::filesystem::path& file);
-
 ebb::Result<> save_file(const std::filesystem::path& file, std::string_view bytes);
 
 /// How long the simulation of each frame took.

@@ -35,11 +35,16 @@ void draw_list(SDL_Renderer* renderer, const ImDrawList& list) {
 }  // namespace
 
 bool Window::has_display() {
+    const auto is_set = [](const char* name) { return SDL_getenv(name) != nullptr && *SDL_getenv(name) != '\0'; };
+    if (is_set("SDL_VIDEODRIVER")) return true;
+#ifdef __linux__
+    if (!is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY")) return false;
+#endif
     if (SDL_VideoInit(nullptr) != 0) return false;
     const std::string driver = SDL_GetCurrentVideoDriver();
     SDL_VideoQuit();
     // With no screen, SDL falls back on drivers that show nothing.
-    return SDL_getenv("SDL_VIDEODRIVER") != nullptr || (driver != "offscreen" && driver != "dummy");
+    return driver != "offscreen" && driver != "dummy";
 }
 
 ebb::Result<std::unique_ptr<Window>> Window::open(bool on_screen) {

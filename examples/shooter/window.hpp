@@ -12,7 +12,7 @@ namespace shooter {
 /// Something to draw on, with Dear ImGui set up for it: a window, or a picture in memory. One at a time.
 class Window {
 public:
-    /// Whether SDL finds a screen, or SDL_VIDEODRIVER names a driver that works.
+    /// Whether SDL finds a screen, or SDL_VIDEODRIVER names a driver.
     static bool has_display();
     static ebb::Result<std::unique_ptr<Window>> open(bool on_screen);
     Window(const Window&) = delete;

@@ -7,7 +7,7 @@ function(ebb_add_example_tests name)
     foreach(case IN LISTS cases)
         add_test(NAME ${name}.${case} COMMAND "${EBB_BASH}" "${script}" ${case}
             $<TARGET_FILE:ebb_${name}> $<TARGET_FILE:ebb_command> "${PROJECT_SOURCE_DIR}/examples/shooter/content")
-        set_tests_properties(${name}.${case} PROPERTIES TIMEOUT 900)
+        set_tests_properties(${name}.${case} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
     endforeach()
 endfunction()
 

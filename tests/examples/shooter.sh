@@ -89,6 +89,14 @@ RunsItsWindowLoopOnTheDummyDriver() {
     [[ ! -s window.err ]] || fail "something was reported"
 }
 
+PlaysItselfWithoutADisplay() {
+    [[ $OSTYPE == linux* ]] || exit 77
+    DISPLAY='' WAYLAND_DISPLAY='' SDL_VIDEODRIVER='' run bare 0 --frames 600
+    expect bare.err 'no display'
+    play headless --frames 600
+    diff bare.out headless.out || fail "the summaries differ"
+}
+
 ReloadsFilesThatChangeWhileItRuns() {
     cp -r "$content" edited
     SDL_VIDEODRIVER=dummy "$program" --content edited --workers 0 >game.out 2>game.err &
@@ -120,7 +128,7 @@ NamesWhatIsWrongWithItsInput() {
     run profiles 1 --headless --profiles typo.toml
     expect profiles.err 'typo.toml:2.*soft_capasity'
     run snapshot 1 --headless --frames 1 --snapshot nowhere/snapshot.json
-    expect snapshot.err 'cannot write nowhere/snapshot.json'
+    expect snapshot.err 'nowhere/snapshot.json'
 
     cp -r "$content" damaged
     echo 'not an image' >damaged/reef/pearl.png

@@ -78,7 +78,7 @@ void Player::on_update(const ebb::Tick& tick) {
 
 void Player::upgrade() {
     hull = std::min(hull + 1, full_hull);
-    if (2 * cannon_pairs == std::ssize(hardpoints)) return;
+    if (cannon_pairs == std::ssize(hardpoints) / 2) return;
     for (int side = 0; side < 2; ++side) {
         const ebb::Name socket = hardpoints[2 * cannon_pairs + side].socket;
         (void)arena->cannons.show({.parent = handle(), .socket = socket, .scope = arena->scope}, {arena});

@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2034
 # Sourced by the test scripts beside it, which are run as: SCRIPT CASE PROGRAM EBB_COMMAND CONTENT
 set -euo pipefail
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck source=tests/examples/common.sh
 source "$(dirname "$0")/common.sh"
 
 # play NAME ARGUMENTS...

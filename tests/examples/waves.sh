@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck source=tests/examples/common.sh
 source "$(dirname "$0")/common.sh"
 
 # The columns are: shown, idle, created, reused, freed, assets, bundles.

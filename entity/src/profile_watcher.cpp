@@ -10,7 +10,7 @@ namespace ebb {
 struct ProfileWatcher::State {
     Result<> load() {
         Result<PoolConfig> config = detail::load_pool_config(path, shown_path);
-        const Result<> applied = config ? entities.configure(*std::move(config)) : Result<>(config.error());
+        Result<> applied = config ? entities.configure(*std::move(config)) : Result<>(config.error());
         error = applied ? std::nullopt : std::optional(applied.error());
         if (applied) ++version;
         return applied;

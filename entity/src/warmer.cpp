@@ -109,6 +109,7 @@ void Warmer::open_ruled_pools(WarmupPhase phase) {
 /// A group may be added at any time, so a missing one is suspect only if its name is close to another's.
 void Warmer::warn_of_misspelled_groups() const {
     std::vector<std::string_view> names;
+    names.reserve(world_.groups.size());
     for (const Group& group : world_.groups) names.push_back(group.name.view());
     for (const Rule& rule : world_.config.rules) {
         if (rule.group.empty() || std::ranges::find(names, rule.group) != names.end()) continue;

@@ -36,7 +36,7 @@ std::optional<std::int64_t> whole_number(const toml::node& node) {
     }
     const auto whole = static_cast<std::int64_t>(number->get());
     const std::size_t written = node.source().end.column - node.source().begin.column;
-    return written <= fmt::formatted_size("{}.0", whole) ? std::optional(whole) : std::nullopt;
+    return written <= fmt::format("{}.0", whole).size() ? std::optional(whole) : std::nullopt;
 }
 
 }  // namespace

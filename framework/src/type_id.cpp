@@ -2,12 +2,16 @@
 
 #include <map>
 #include <mutex>
+#include <span>
 #include <string>
 
 #include "immortal.hpp"
 
 #if defined(__linux__) || defined(__APPLE__)
 #include <dlfcn.h>
+#endif
+#ifdef __linux__
+#include <link.h>
 #endif
 
 namespace ebb::detail {
@@ -34,10 +38,41 @@ bool in_one_binary([[maybe_unused]] const TypeTag* a, [[maybe_unused]] const Typ
 #endif
 }
 
+#ifdef __linux__
+/// Unchecked, because `memory` may be anywhere in a binary, also between its objects.
+[[gnu::no_sanitize_address]] bool same_words(const TypeTag* memory, const TypeTag& copy) noexcept {
+    using Word [[gnu::may_alias]] = std::uintptr_t;
+    static_assert(sizeof(TypeTag) == 2 * sizeof(Word));
+    const auto* const a = reinterpret_cast<const Word*>(memory);
+    const auto* const b = reinterpret_cast<const Word*>(&copy);
+    return a[0] == b[0] && a[1] == b[1];
+}
+#endif
+
+/// Whether `tag` still holds what was copied from it. After an unload, another plug-in may lie at its address.
+bool still_there([[maybe_unused]] const TypeTag* tag, [[maybe_unused]] const TypeTag& copy) noexcept {
+#ifdef __linux__
+    const auto holds = [](dl_phdr_info* binary, std::size_t /*size*/, void* data) {
+        const auto address = *static_cast<const std::uintptr_t*>(data);
+        for (const auto& segment : std::span(binary->dlpi_phdr, binary->dlpi_phnum)) {
+            const std::uintptr_t start = binary->dlpi_addr + segment.p_vaddr;
+            if (segment.p_type == PT_LOAD && address >= start && address + sizeof(TypeTag) <= start + segment.p_memsz)
+                return 1;
+        }
+        return 0;
+    };
+    auto address = reinterpret_cast<std::uintptr_t>(tag);
+    return dl_iterate_phdr(holds, &address) != 0 && same_words(tag, copy);
+#else
+    return true;
+#endif
+}
+
 struct TypeIndexes {
     struct Entry {
-        /// Only compared: its binary may be gone.
+        /// Its binary may be gone, and with it the text that `copy` points to.
         const TypeTag* tag;
+        TypeTag copy;
         std::uint32_t index;
     };
     std::mutex mutex;
@@ -55,10 +90,12 @@ std::uint32_t assign_type_index(const TypeTag& tag) {
     const std::lock_guard lock(indexes.mutex);
     for (auto [each, end] = indexes.by_name.equal_range(tag.name); each != end; ++each) {
         const TypeIndexes::Entry& known = each->second;
-        if (known.tag == &tag || (names_one_type(tag.name) && !in_one_binary(&tag, known.tag))) return known.index;
+        if (known.tag == &tag) return known.index;
+        const bool namesake = in_one_binary(&tag, known.tag) && still_there(known.tag, known.copy);
+        if (names_one_type(tag.name) && !namesake) return known.index;
     }
     const auto index = static_cast<std::uint32_t>(indexes.by_name.size());
-    indexes.by_name.emplace(tag.name, TypeIndexes::Entry{&tag, index});
+    indexes.by_name.emplace(tag.name, TypeIndexes::Entry{&tag, tag, index});
     return index;
 }
 

@@ -16,12 +16,17 @@ constinit thread_local CacheTable* table = nullptr;
 constinit thread_local bool ending = false;
 
 #ifdef _WIN32
-// Under mingw-w64 thread-local storage is freed before the destructors of thread_local objects run. So the table
-// travels as the argument of a fiber-local callback, which runs earlier.
+// Under mingw-w64 a std::thread's thread-local storage is freed before the destructors of thread_local objects run, and
+// before fiber-local callbacks too. So the table travels as the argument of such a callback.
 void WINAPI close_table(PVOID data) {
     const std::unique_ptr<CacheTable> closing(static_cast<CacheTable*>(data));
+    const bool storage_is_gone = table != closing.get();
     for (const auto& cache : *closing) {
-        if (cache) cache->shelf->close_cache(*cache);
+        if (!cache) continue;
+        // Closing a cache clears the pointer that is bound to it, which must not be in freed memory.
+        ReferenceCache* stand_in = nullptr;
+        if (storage_is_gone) cache->shelf->bind(*cache, &stand_in);
+        cache->shelf->close_cache(*cache);
     }
     table = nullptr;
     ending = true;

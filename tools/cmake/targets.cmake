@@ -1,4 +1,5 @@
 include(GNUInstallDirs)
+include(${CMAKE_CURRENT_LIST_DIR}/shortcuts.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     find_program(EBB_CCACHE ccache)
@@ -24,6 +25,12 @@ function(ebb_own_target target)
     if(EBB_NO_EXCEPTIONS AND NOT arg_NEEDS_EXCEPTIONS)
         target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti)
     endif()
+    if(EBB_THREAD_TESTS_ONLY)
+        ebb_drop_tests_without_threads(${target})
+    endif()
+    if(EXISTS "${EBB_BATCHES}")
+        ebb_compile_in_batches(${target})
+    endif()
 endfunction()
 
 # Makes ebb::<name> from the include/ and src/ of the calling folder.
@@ -35,8 +42,14 @@ function(ebb_add_library name)
         EXPORT_NAME ${name}
         VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+        # With these two, static and shared builds compile alike, and share a compiler cache.
+        DEFINE_SYMBOL ""
         POSITION_INDEPENDENT_CODE ON
         WINDOWS_EXPORT_ALL_SYMBOLS ON)
+    if(NOT PROJECT_IS_TOP_LEVEL AND NOT EBB_INSTALL)
+        # Another project builds only the libraries that it links.
+        set_target_properties(ebb_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
     target_include_directories(ebb_${name}
         PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
         PRIVATE src)

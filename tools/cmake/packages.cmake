@@ -1,0 +1,32 @@
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_VENDOR "The Ebb project")
+set(CPACK_PACKAGE_CONTACT "The Ebb project")
+set(CPACK_PACKAGE_DESCRIPTION "C++20 libraries for pools, assets and entities, and the ebb command that packs content.")
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")
+set(CPACK_PACKAGE_FILE_NAME "ebb-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_SOURCE_IGNORE_FILES "/[.]git/;${PROJECT_SOURCE_DIR}/build/")
+set(CPACK_VERBATIM_VARIABLES ON)
+
+if(EXISTS /etc/debian_version)
+    list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+# What a program that uses the libraries needs in order to build. Run-time libraries are found by dpkg-shlibdeps.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libboost-dev (>= 1.74) | libboost1.81-dev")
+if(NOT BUILD_SHARED_LIBS)
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libfmt-dev")
+    if(EBB_BUILD_RESOURCE)
+        string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
+            ", pkgconf, libzip-dev, libdeflate-dev, libpcre2-dev, libpugixml-dev")
+    endif()
+endif()
+if(TARGET ebb_inspector)
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libimgui-dev, libfmt-dev, pkgconf")
+endif()
+
+include(CPack)

@@ -10,15 +10,6 @@
 namespace ebb::detail {
 namespace {
 
-// Each in the order of its enumeration.
-constexpr std::string_view overflow_words[] = {"fail_fast", "drop_newest",         "one_shot",
-                                               "expand",    "recycle_oldest_idle", "recycle_oldest_active"};
-constexpr std::string_view trim_words[] = {"none", "idle_only", "idle_and_priority"};
-constexpr std::string_view activation_words[] = {"set_active", "sleep_wake", "custom"};
-constexpr std::string_view reset_words[] = {"transform_only", "callbacks", "full", "custom"};
-constexpr std::string_view phase_words[] = {"app_initialize", "scene_load", "battle_prepare", "wave_prepare",
-                                            "on_demand"};
-
 template <class Enum>
 std::string word(Enum value, std::span<const std::string_view> names) {
     return std::string(names[static_cast<std::size_t>(value)]);
@@ -41,7 +32,7 @@ std::string spell_span(Duration span) {
 
 std::string spell_count(std::size_t count) { return count == unlimited ? "unlimited" : std::to_string(count); }
 
-std::string_view spell(WarmupPhase phase) { return phase_words[static_cast<std::size_t>(phase)]; }
+std::string_view spell(WarmupPhase phase) { return phase_names[static_cast<std::size_t>(phase)]; }
 
 Snapshot::Settings settings_of(const Profile& profile) {
     Snapshot::Settings settings{{"kind", word(profile.kind, kind_names)},
@@ -49,14 +40,14 @@ Snapshot::Settings settings_of(const Profile& profile) {
                                 {"soft_capacity", spell_count(profile.soft_capacity)},
                                 {"hard_capacity", spell_count(profile.hard_capacity)},
                                 {"allow_runtime_expand", flag(profile.allow_runtime_expand)},
-                                {"overflow", word(profile.overflow, overflow_words)},
-                                {"trim", word(profile.trim, trim_words)},
+                                {"overflow", word(profile.overflow, overflow_names)},
+                                {"trim", word(profile.trim, trim_names)},
                                 {"idle_trim_delay", spell_span(profile.idle_trim_delay)},
                                 {"surplus_trim_delay", spell_span(profile.surplus_trim_delay)},
                                 {"trim_batch_per_tick", spell_count(profile.trim_batch_per_tick)},
                                 {"keep_asset_resident", flag(profile.keep_asset_resident)},
-                                {"activation", word(profile.activation, activation_words)},
-                                {"reset", word(profile.reset, reset_words)},
+                                {"activation", word(profile.activation, activation_names)},
+                                {"reset", word(profile.reset, reset_names)},
                                 {"auto_recycle_delay", spell_span(profile.auto_recycle_delay)},
                                 {"warmup_batch_per_frame", spell_count(profile.warmup_batch_per_frame)},
                                 {"warmup_frame_budget", spell_span(profile.warmup_frame_budget)},

@@ -11,9 +11,7 @@ namespace {
 using detail::rounded_bytes;
 
 /// Terminal columns, as fmt estimates them when it pads.
-std::size_t width_of(std::string_view text) {
-    return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
-}
+std::size_t width_of(std::string_view text) { return 2 * text.size() - fmt::format("{:{}}", text, text.size()).size(); }
 
 class TextTable {
 public:

@@ -78,7 +78,7 @@ void draw_objects(const View& view) {
         std::string state = object.spawn_count() != 0 ? "active" : object.dependents() != 0 ? "needed" : "idle";
         if (object.locked()) state += ", locked";
         // Padded, so that the numbers sort as text.
-        const std::string number = fmt::format("#{:0{}}", rows.size() + 1, fmt::formatted_size("{}", ids.size()));
+        const std::string number = fmt::format("#{:0{}}", rows.size() + 1, std::to_string(ids.size()).size());
         rows.push_back({object.name().empty() ? number : object.name().string(), state});
     }
     if (const auto clicked = draw_table("objects", columns, rows, options)) view.selection.choose(ids[*clicked]);

@@ -11,6 +11,9 @@ namespace ebb {
 struct AssetFile {
     Name name;
     Bytes bytes;
+
+    /// The asset name that a path written in this file stands for. Any thread.
+    [[nodiscard]] Result<std::string> resolve(std::string_view path) const;
 };
 
 /// What a loader's `finish` may ask. The dependencies are loaded, and outlive the asset.
@@ -24,7 +27,7 @@ public:
     /// The asset names of the direct dependencies.
     [[nodiscard]] std::span<const Name> dependencies() const noexcept { return dependencies_; }
 
-    /// A direct dependency, by the path that the file has for it, or else by its asset name. O(dependencies).
+    /// A direct dependency, by the path that the file has for it, or else by its asset name. O(log dependencies).
     template <class T>
     Result<Asset<T>> dependency(std::string_view path) const {
         return detail::typed_asset<T>(dependency(path, detail::TypeId::of<T>()));
@@ -36,6 +39,8 @@ private:
     const detail::AssetStore& store_;
     Name name_;
     std::span<const Name> dependencies_;
+    /// Sorted by the name in lower case; made on first need.
+    mutable std::vector<std::pair<std::string, Name>> index_;
 };
 
 namespace detail {

@@ -32,7 +32,7 @@ struct LoadOptions {
     ScopeId scope;
     /// The label of the mount to take the asset from. Its dependencies come from all mounts as usual.
     Name mount;
-    /// How many more times a read that fails with `io` is tried.
+    /// How many more times a read that fails with `io` is tried. It applies to the reads that this request starts.
     std::uint32_t retries = 0;
 };
 
@@ -58,6 +58,7 @@ struct LoadStatus {
 };
 
 /// Loads assets from mounts, and keeps them and their bundles in two pools. Every call belongs to the host's thread.
+/// Callbacks, `finish` and `unload` may call back in; mounts, bundles and `decode` are refused.
 class ResourceManager final : public Module {
 public:
     using Callback = std::function<void(Result<AnyAsset>)>;
@@ -105,10 +106,15 @@ public:
     /// On another thread or after shutdown the call is refused: the ticket is not pending, and the callback never runs.
     template <class T, class OnDone>
     LoadTicket load_async(Name name, const LoadOptions& options, OnDone on_done) {
-        return request(name, detail::TypeId::of<T>(), options,
-                       [on_done = std::move(on_done)](Result<AnyAsset> asset) mutable {
-                           on_done(detail::typed_asset<T>(std::move(asset)));
-                       });
+        if constexpr (std::is_copy_constructible_v<OnDone>) {
+            return request(name, detail::TypeId::of<T>(), options,
+                           [on_done = std::move(on_done)](Result<AnyAsset> asset) mutable {
+                               on_done(detail::typed_asset<T>(std::move(asset)));
+                           });
+        } else {
+            auto shared = std::make_shared<OnDone>(std::move(on_done));
+            return load_async<T>(name, options, [shared](Result<Asset<T>> asset) { (*shared)(std::move(asset)); });
+        }
     }
     LoadTicket load_any_async(Name name, const LoadOptions& options, Callback on_done) {
         return request(name, any_type(), options, std::move(on_done));
@@ -136,6 +142,8 @@ public:
     /// Requests whose callbacks are yet to run.
     [[nodiscard]] std::size_t pending_requests() const noexcept;
     [[nodiscard]] std::vector<AssetStatus> assets() const;
+    /// The open bundles, sorted.
+    [[nodiscard]] std::vector<Name> bundles() const;
     [[nodiscard]] std::vector<LoadStatus> loads() const;
 
     /// For statistics, and to lock an asset or change a priority, expiry or budget.

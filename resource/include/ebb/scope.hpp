@@ -52,7 +52,8 @@ public:
     [[nodiscard]] ScopeId id() const noexcept { return id_; }
     operator ScopeId() const noexcept { return id_; }
 
-    /// Counts the assets that its requests have to load, the requests, and the instances it warms. O(loads in flight).
+    /// Counts the assets that its requests have to load, the requests, and the instances it warms. While it is open,
+    /// `done` never falls, and the fraction falls only when work is added. O(loads in flight).
     [[nodiscard]] Progress progress() const;
 
 private:

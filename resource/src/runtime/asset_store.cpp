@@ -28,24 +28,37 @@ PoolEntry& entry_of(ObjectBase& object) { return ObjectAccess::entry(object); }
 /// among bundles can be left out.
 void link_bundles(ResourceObject& user, PoolEntry& used) {
     if (!user.links.emplace(used.slot, used.slot->current() & Slot::life_mask).second) return;
-    if (!reaches(used, entry_of(user))) link_objects(entry_of(user), used, false);
+    if (user.linked_to && reaches(used, entry_of(user))) return;
+    link_objects(entry_of(user), used, false);
+    object_as<ResourceObject>(&used)->linked_to = true;
 }
 
 }  // namespace
+
+void Payload::drop_uses() noexcept {
+    // Takes over the list of each value that it is the last to hold, so that a long chain does not recurse.
+    while (!uses.empty()) {
+        const std::shared_ptr<Payload> used = std::move(uses.back());
+        uses.pop_back();
+        if (used.use_count() == 1) std::ranges::move(std::exchange(used->uses, {}), std::back_inserter(uses));
+    }
+}
 
 void AssetObject::on_release(ReleaseCause /*cause*/) { store->loaded_[name().id()] = nullptr; }
 
 void AssetObject::clear() {
     payload.reset();
-    while (!outdated.empty()) outdated.pop_back();
     dependencies.clear();
     value = nullptr;
     version = 0;
+    edited = false;
+    lacks_dependency = false;
 }
 
 void ResourceObject::on_release(ReleaseCause /*cause*/) {
     store->open_[mount].erase(name());
     links.clear();
+    linked_to = false;
 }
 
 void Pins::add(AssetObject& asset) {
@@ -94,7 +107,23 @@ Result<Lease<ResourceObject>> AssetStore::open_bundle(Catalog& catalog, const So
 
 Result<std::shared_ptr<Payload>> AssetStore::finish(const Source& source, std::shared_ptr<Payload> decoded,
                                                     std::span<const Name> dependencies) {
-    return source.loader->finish(std::move(decoded), LoadContext(*this, source.path, dependencies));
+    std::vector<std::shared_ptr<Payload>> uses;
+    uses.reserve(dependencies.size());
+    for (const Name name : dependencies) uses.push_back(find(name)->payload);
+    Result<std::shared_ptr<Payload>> value =
+        source.loader->finish(std::move(decoded), LoadContext(*this, source.path, dependencies));
+    if (!value) return value;
+    (*value)->uses = std::move(uses);
+    if (!assets_) return closed_error();
+    return value;
+}
+
+std::uint64_t AssetStore::versions_of(std::span<const Name> keys) const noexcept {
+    std::uint64_t sum = 0;
+    for (const Name key : keys) {
+        if (const AssetObject* const asset = find(key)) sum += asset->version;
+    }
+    return sum;
 }
 
 void AssetStore::fill(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
@@ -106,6 +135,7 @@ void AssetStore::fill(AssetObject& asset, const Source& source, std::shared_ptr<
     asset.payload = std::move(value);
     ++asset.version;
     asset.dependencies.assign(dependencies.begin(), dependencies.end());
+    asset.seen_versions = versions_of(dependencies);
     for (const Name name : dependencies) {
         PoolEntry* const other = find(name)->bundle.alive();
         if (other != nullptr && other != &entry_of(bundle)) link_bundles(bundle, *other);
@@ -130,20 +160,21 @@ Result<AnyAsset> AssetStore::add(const Source& source, std::shared_ptr<Payload> 
     loaded_[source.key.id()] = object.detach();
     fill(asset, source, std::move(value), bundle, dependencies);
     ++assets_.core().counters.misses;
-    return AnyAsset(assets_.core().settle(entry_of(asset), true));
+    AnyAsset added(assets_.core().settle(entry_of(asset), true));
+    if (!added) return closed_error();
+    return added;
 }
 
-std::shared_ptr<Payload> AssetStore::replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value,
-                                             ResourceObject& bundle, std::span<const Name> dependencies) {
+void AssetStore::replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value,
+                         ResourceObject& bundle, std::span<const Name> dependencies) {
     // `fill` made the first edges. Any after them are the user's own, and stay.
     auto& needs = links_of(entry_of(asset)).needs;
     const auto own = static_cast<std::ptrdiff_t>(std::min(asset.dependencies.size() + 1, needs.size()));
     const std::vector<ObjectLinks::Edge> old = std::exchange(needs, {});
-    std::shared_ptr<Payload> previous = std::move(asset.payload);
+    const std::shared_ptr<Payload> previous = std::move(asset.payload);
     fill(asset, source, std::move(value), bundle, dependencies);
     needs.insert(needs.end(), old.begin() + own, old.end());
     std::for_each(old.begin(), old.begin() + own, drop_edge);
-    return previous;
 }
 
 std::vector<AssetStatus> AssetStore::status() const {

@@ -13,6 +13,8 @@ namespace ebb::detail {
 struct ResourceObject final : Object<std::shared_ptr<Bundle>> {
     /// The bundles it has been linked to, or could not be because of a cycle.
     std::set<std::pair<const Slot*, std::uint64_t>> links;
+    /// Whether a bundle has linked to it. If none has, no link of its own can close a cycle.
+    bool linked_to = false;
     AssetStore* store = nullptr;
     std::size_t mount = 0;
 
@@ -29,10 +31,13 @@ public:
 
     void add(AssetObject& asset);
     void clear();
+    [[nodiscard]] std::span<const SlotRef> pinned() const noexcept { return pinned_; }
 
 private:
     std::vector<SlotRef> pinned_;
 };
+
+inline Error closed_error() noexcept { return Error::literal(ErrorCode::closed, "the host shut down during the load"); }
 
 /// The loaded assets and open bundles. The pools decide when they go.
 class AssetStore {
@@ -51,10 +56,12 @@ public:
                                             std::span<const Name> dependencies);
     Result<AnyAsset> add(const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
                          std::span<const Name> dependencies);
-    /// Gives a loaded asset another value, bundle and dependencies. Returns the previous value.
-    std::shared_ptr<Payload> replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value,
-                                     ResourceObject& bundle, std::span<const Name> dependencies);
+    /// Gives a loaded asset another value, bundle and dependencies.
+    void replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
+                 std::span<const Name> dependencies);
 
+    /// Goes up when one of these assets is reloaded.
+    [[nodiscard]] std::uint64_t versions_of(std::span<const Name> keys) const noexcept;
     [[nodiscard]] std::vector<AssetStatus> status() const;
     [[nodiscard]] const ObjectPool<AssetObject>& assets() const noexcept { return assets_; }
     [[nodiscard]] const ObjectPool<ResourceObject>& bundles() const noexcept { return bundles_; }

@@ -51,7 +51,7 @@ const std::shared_ptr<AnyLoader>& Catalog::loader_for(std::string_view name) con
 
 Result<Source> Catalog::locate_in(std::size_t mount, std::string_view name) {
     Result<AssetInfo> info = mounts_[mount].mount->find(name);
-    if (!info) return info.error().message().starts_with(name) ? info.error() : info.error().within(name);
+    if (!info) return about(name, info.error());
     const Name path(info->name);
     return Source{path, path, mount, std::move(*info), loader_for(path.view())};
 }
@@ -64,12 +64,7 @@ Result<Source> Catalog::locate(std::string_view name, Name label) {
         if (named == mounts_.end()) {
             return Error(ErrorCode::not_found, fmt::format("{}: there is no mount \"{}\"", name, label.view()));
         }
-        Result<Source> source = locate_in(static_cast<std::size_t>(named - mounts_.begin()), *normal);
-        if (!source) return source;
-        const Result<Source> usual = locate(*normal);
-        if (!usual || usual->mount != source->mount)
-            source->key = fmt::format("{}//{}", source->info.name, label.view());
-        return source;
+        return locate_in(static_cast<std::size_t>(named - mounts_.begin()), *normal);
     }
     for (std::size_t mount = mounts_.size(); mount-- > 0;) {
         Result<Source> source = locate_in(mount, *normal);
@@ -85,6 +80,11 @@ std::vector<std::string> Catalog::list() {
     std::ranges::sort(names);
     names.erase(std::unique(names.begin(), names.end()), names.end());
     return names;
+}
+
+Error about(std::string_view name, const Error& cause) {
+    const std::string_view message = cause.message();
+    return message.starts_with(name) && message.substr(name.size()).starts_with(':') ? cause : cause.within(name);
 }
 
 Result<> check_asset_type(Name name, TypeId actual, TypeId wanted) {

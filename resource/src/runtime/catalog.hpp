@@ -8,7 +8,7 @@ namespace ebb::detail {
 
 /// Where an asset is, and how it is loaded.
 struct Source {
-    /// Its identity: the name, followed by "//" and the label if it was asked of a mount that others override.
+    /// Its identity: the name, followed by "//" and the label if the name alone stands for another mount's.
     Name key;
     Name path;
     std::size_t mount = 0;
@@ -24,7 +24,7 @@ public:
     Result<> add_mount(std::unique_ptr<Mount> mount, Name label);
     Result<> add_loader(const std::vector<std::string>& extensions, const std::shared_ptr<AnyLoader>& loader);
 
-    /// An error's message starts with the name.
+    /// The key is the name alone. An error's message starts with the name.
     Result<Source> locate(std::string_view name, Name label = {});
     /// The same, in one mount.
     Result<Source> locate_in(std::size_t mount, std::string_view name);
@@ -49,6 +49,9 @@ private:
     /// Longest first. The last is empty, and loads Bytes.
     std::vector<Ending> endings_;
 };
+
+/// The error, with the name before its message unless it is there already.
+Error about(std::string_view name, const Error& cause);
 
 /// Fails unless `wanted` is void or is `actual`.
 Result<> check_asset_type(Name name, TypeId actual, TypeId wanted);

@@ -1,5 +1,4 @@
-#include <ebb/detail/finally.hpp>
-#include <ebb/diagnostics.hpp>
+#include "runtime/hot_reload.hpp"
 
 #include <fmt/core.h>
 
@@ -14,118 +13,149 @@ namespace {
 /// Files looked at per mount and poll.
 constexpr std::size_t poll_limit = 2048;
 
-/// Reloads changed assets and their dependents, all within one tick, so that the game never sees half of a change.
-class Reload {
-public:
-    explicit Reload(Runtime& runtime) : runtime_(runtime), store_(runtime.store) {}
-    Reload(const Reload&) = delete;
-    Reload& operator=(const Reload&) = delete;
-    ~Reload() {
-        // Dependents were replaced last, and go first.
-        while (!retired_.empty()) retired_.pop_back();
-    }
-
-    void run(const std::set<std::pair<std::size_t, std::string>>& changed) {
-        const std::vector<AssetObject*> assets = dependencies_first();
-        for (AssetObject* const asset : assets) pins_.add(*asset);
-        std::unordered_set<Name> seen;
-        for (AssetObject* const asset : assets) {
-            const bool edited = changed.contains({asset->mount, asset->path.string()});
-            const bool outdated =
-                std::ranges::any_of(asset->dependencies, [&](Name n) { return swapped_.contains(n); });
-            if (edited) seen.insert(asset->path);
-            if (edited || outdated) reload(*asset);
-        }
-        for (const auto& [mount, name] : changed) {
-            if (!seen.contains(name)) runtime_.events.post(AssetFileChanged{name});
-        }
-    }
-
-private:
-    [[nodiscard]] std::vector<AssetObject*> dependencies_first() const {
-        std::vector<AssetObject*> order;
-        std::unordered_set<const AssetObject*> met;
-        std::vector<std::pair<AssetObject*, std::size_t>> path;
-        const auto meet = [&](AssetObject* asset) {
-            if (asset != nullptr && met.insert(asset).second) path.emplace_back(asset, 0);
-        };
-        for (const ObjectId id : store_.assets().objects()) {
-            meet(store_.assets().get(id));
-            while (!path.empty()) {
-                AssetObject* const asset = path.back().first;
-                if (const std::size_t next = path.back().second++; next < asset->dependencies.size()) {
-                    meet(store_.find(asset->dependencies[next]));
-                } else {
-                    order.push_back(asset);
-                    path.pop_back();
-                }
-            }
-        }
-        return order;
-    }
-
-    void reload(AssetObject& asset) {
-        // The value that stays may point into those that its dependencies have just lost.
-        Finally keep_old([&] { asset.outdated.insert(asset.outdated.end(), retired_.begin(), retired_.end()); });
-        if (const Result<> swapped = swap(asset); !swapped) {
-            report(Severity::error, swapped.error().code(),
-                   fmt::format("{} keeps its last good value: {}", asset.path.view(), swapped.error().message()));
-            return;
-        }
-        keep_old.dismiss();
-        swapped_.insert(asset.name());
-        runtime_.events.post(AssetReloaded{asset.path, asset.version});
-    }
-
-    Result<> swap(AssetObject& asset) {
-        Result<Source> source = runtime_.catalog.locate_in(asset.mount, asset.path.view());
-        if (!source) return source.error();
-        if (Result<> typed = check_asset_type(asset.path, source->loader->type(), asset.type); !typed) return typed;
-        std::vector<Name> dependencies;
-        for (const std::string& name : source->info.dependencies) {
-            const Result<AnyAsset> dependency = runtime_.load(name, TypeId::of<void>(), {});
-            if (!dependency) return dependency.error();
-            AssetObject& used = *dependency->object();
-            const bool is_new = std::ranges::find(asset.dependencies, used.name()) == asset.dependencies.end();
-            if (is_new && reaches(ObjectAccess::entry(used), ObjectAccess::entry(asset))) {
-                return Error(ErrorCode::cycle, fmt::format("it needs {}, which needs it", name));
-            }
-            pins_.add(used);
-            dependencies.push_back(used.name());
-        }
-        const Result<Lease<ResourceObject>> bundle = store_.open_bundle(runtime_.catalog, *source);
-        if (!bundle) return bundle.error();
-        ReadJob job{.source = std::move(*source), .bundle = (*bundle)->target()};
-        job.run();
-        if (!*job.result) return job.result->error();
-        Result<std::shared_ptr<Payload>> value = store_.finish(job.source, std::move(**job.result), dependencies);
-        if (!value) return value.error();
-        std::ranges::move(std::exchange(asset.outdated, {}), std::back_inserter(retired_));
-        retired_.push_back(store_.replace(asset, job.source, std::move(*value), **bundle, dependencies));
-        return {};
-    }
-
-    Runtime& runtime_;
-    AssetStore& store_;
-    /// Nothing is unloaded meanwhile, whatever the loaders do.
-    Pins pins_;
-    std::unordered_set<Name> swapped_;
-    std::vector<std::shared_ptr<Payload>> retired_;
-};
-
 }  // namespace
 
-void reload_changed(Runtime& runtime) {
-    // A load in flight may have read the old file; its change is noticed once it has finished.
-    if (!runtime.graph.idle()) return;
-    runtime.next_poll = after(runtime.pools.now(), runtime.poll_interval);
-    std::set<std::pair<std::size_t, std::string>> changed;
-    for (std::size_t mount = 0; mount < runtime.catalog.mount_count(); ++mount) {
-        for (std::string& name : runtime.catalog.mount(mount).poll_changes(poll_limit)) {
-            changed.emplace(mount, std::move(name));
+void HotReload::set_interval(Duration interval) noexcept {
+    interval_ = interval;
+    next_poll_ = after(runtime_.pools.now(), interval);
+}
+
+void HotReload::update() {
+    // A `finish` further up the stack is building on the present values.
+    if (!on() || runtime_.pools.now() < next_poll_ || runtime_.graph.finishing()) return;
+    next_poll_ = after(runtime_.pools.now(), interval_);
+    poll();
+    if (!changed_.empty()) mark_edited();
+    // A file can gain a dependency that changed as well but comes later in the order; the next pass sees that.
+    while (has_work_) has_work_ = reload_outdated();
+}
+
+void HotReload::poll() {
+    const auto sealed = runtime_.graph.seal();
+    for (std::size_t mount = 0; mount < runtime_.catalog.mount_count(); ++mount) {
+        for (std::string& name : runtime_.catalog.mount(mount).poll_changes(poll_limit)) {
+            changed_.emplace(mount, std::move(name));
         }
     }
-    if (!changed.empty()) Reload(runtime).run(changed);
+}
+
+void HotReload::mark_edited() {
+    const std::vector<AssetObject*> assets = dependencies_first();
+    auto not_loaded = changed_;
+    for (AssetObject* const asset : assets) {
+        const std::pair file(asset->mount, asset->path.string());
+        if (!changed_.contains(file)) continue;
+        asset->edited = has_work_ = true;
+        not_loaded.erase(file);
+    }
+    changed_.clear();
+    const auto in_flight = runtime_.graph.files();
+    std::vector<Name> announced;
+    for (const auto& file : not_loaded) {
+        if (in_flight.contains(file)) {
+            changed_.insert(file);
+        } else {
+            announced.emplace_back(file.second);
+        }
+    }
+    if (announced.empty()) return;
+    for (AssetObject* const asset : assets) {
+        if (asset->lacks_dependency) asset->edited = has_work_ = true;
+    }
+    for (const Name name : announced) runtime_.events.post(AssetFileChanged{name});
+}
+
+bool HotReload::reload_outdated() {
+    const AssetStore& store = runtime_.store;
+    const std::vector<AssetObject*> assets = dependencies_first();
+    // Short of a shutdown, nothing is unloaded meanwhile, whatever the loaders do.
+    Pins pins;
+    for (AssetObject* const asset : assets) pins.add(*asset);
+    bool any = false;
+    for (AssetObject* const asset : assets) {
+        if (!store.assets()) return false;
+        const std::uint64_t versions = store.versions_of(asset->dependencies);
+        if (!asset->edited && asset->seen_versions == versions) continue;
+        any = true;
+        asset->edited = asset->lacks_dependency = false;
+        asset->seen_versions = versions;
+        const AssetReloaded event{asset->path, asset->version + 1};
+        if (const Result<> swapped = swap(*asset); swapped) {
+            runtime_.events.post(event);
+        } else if (store.assets()) {
+            report(Severity::error, swapped.error().code(),
+                   fmt::format("{} keeps its last good value: {}", event.name.view(), swapped.error().message()));
+        }
+    }
+    return any;
+}
+
+std::vector<AssetObject*> HotReload::dependencies_first() const {
+    const AssetStore& store = runtime_.store;
+    std::vector<AssetObject*> order;
+    std::unordered_set<const AssetObject*> met;
+    std::vector<std::pair<AssetObject*, std::size_t>> path;
+    const auto meet = [&](AssetObject* asset) {
+        if (asset != nullptr && met.insert(asset).second) path.emplace_back(asset, 0);
+    };
+    for (const ObjectId id : store.assets().objects()) {
+        meet(store.assets().get(id));
+        while (!path.empty()) {
+            AssetObject* const asset = path.back().first;
+            if (const std::size_t next = path.back().second++; next < asset->dependencies.size()) {
+                meet(store.find(asset->dependencies[next]));
+            } else {
+                order.push_back(asset);
+                path.pop_back();
+            }
+        }
+    }
+    return order;
+}
+
+Result<> HotReload::swap(AssetObject& asset) {
+    AssetStore& store = runtime_.store;
+    // Any user code may shut down, and then `asset` is gone.
+    const auto unless_closed = [&](auto call) -> decltype(call()) {
+        auto result = call();
+        if (!store.assets()) return closed_error();
+        return result;
+    };
+    const auto sealed = [&](auto call) {
+        const auto seal = runtime_.graph.seal();
+        return unless_closed(call);
+    };
+
+    Result<Source> source = sealed([&] { return runtime_.catalog.locate_in(asset.mount, asset.path.view()); });
+    if (!source) return source.error();
+    if (Result<> typed = check_asset_type(asset.path, source->loader->type(), asset.type); !typed) return typed;
+    const std::unordered_set<Name> before(asset.dependencies.begin(), asset.dependencies.end());
+    std::vector<Name> dependencies;
+    Pins pins;
+    for (const std::string& name : source->info.dependencies) {
+        const Result<AnyAsset> dependency = unless_closed([&] { return runtime_.load(name, TypeId::of<void>(), {}); });
+        if (!dependency) {
+            if (store.assets()) asset.lacks_dependency = true;
+            return dependency.error();
+        }
+        AssetObject& used = *dependency->object();
+        if (!before.contains(used.name()) && reaches(ObjectAccess::entry(used), ObjectAccess::entry(asset))) {
+            return Error(ErrorCode::cycle, fmt::format("it needs {}, which needs it", name));
+        }
+        pins.add(used);
+        dependencies.push_back(used.name());
+    }
+    const Result<Lease<ResourceObject>> bundle = sealed([&] { return store.open_bundle(runtime_.catalog, *source); });
+    if (!bundle) return bundle.error();
+    ReadJob job{.source = std::move(*source), .bundle = (*bundle)->target()};
+    Result<std::shared_ptr<Payload>> value = sealed([&] {
+        job.run();
+        return std::move(*job.result);
+    });
+    if (value) value = store.finish(job.source, std::move(*value), dependencies);
+    if (!value) return value.error();
+    store.replace(asset, job.source, std::move(*value), **bundle, dependencies);
+    return {};
 }
 
 }  // namespace ebb::detail

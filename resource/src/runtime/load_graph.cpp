@@ -1,6 +1,5 @@
 #include "runtime/load_graph.hpp"
 
-#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
@@ -30,10 +29,13 @@ LoadTask& cut_last(LoadTask& from, Edges near, Edges far) {
 Error failure_of(const LoadTask& task, const Error& cause) {
     std::vector<Name> names;
     const LoadTask* at = &task;
-    for (; at->failed_through != nullptr; at = at->failed_through) names.push_back(at->source.path);
-    const std::string_view culprit = at->source.path.view();
-    const Error named = cause.message().starts_with(culprit) ? cause : cause.within(culprit);
-    return {cause.code(), chain_text(names).append(named.message())};
+    while (at->failed_through != nullptr) {
+        names.push_back(at->source.path);
+        const bool skip = names.size() == chain_end && at->failure_distance > chain_end;
+        at = skip ? at->failure_tail : at->failed_through;
+    }
+    const Error named = about(at->source.path.view(), cause);
+    return {cause.code(), chain_text(names, task.failure_distance).append(named.message())};
 }
 
 }  // namespace
@@ -56,10 +58,12 @@ void LoadGraph::end(Request& request, Result<AnyAsset> outcome) {
 void LoadGraph::withdraw(Request& request) {
     LoadTask* const task = std::exchange(request.task, nullptr);
     if (task != nullptr || (request.outcome && !request.blocking)) unlink<Request>(request);
-    if (task != nullptr && !task->wanted() && task->stage != Stage::finishing) abandon({task});
+    if (task == nullptr || task->wanted() || task->stage == Stage::finishing) return;
+    ScopeState* const scope = request.scope.get();
+    abandon({task}, {&scope, scope != nullptr ? 1U : 0U});
 }
 
-void LoadGraph::abandon(std::vector<LoadTask*> tasks) {
+void LoadGraph::abandon(std::vector<LoadTask*> tasks, std::span<ScopeState* const> scopes) {
     for (LoadTask* const task : tasks) task->stage = Stage::abandoned;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
         LoadTask& task = *tasks[i];
@@ -72,10 +76,16 @@ void LoadGraph::abandon(std::vector<LoadTask*> tasks) {
             tasks.push_back(&used);
         }
     }
-    // Only now that the graph is whole again may the destructors of decoded data run. So all jobs come back first.
-    std::erase_if(tasks, [this](LoadTask* task) {
+    // Only once every job is back may the destructors of decoded data and of bundles run.
+    std::vector<Lease<ResourceObject>> bundles;
+    bundles.reserve(tasks.size());
+    std::erase_if(tasks, [&](LoadTask* task) {
+        for (ScopeState* const scope : scopes) {
+            for (const SlotRef& asset : task->pins.pinned()) scope->add_leftover(ObjectAccess::id(asset));
+            scope->add_leftover(task->bundle_lease.id());
+        }
         task->pins.clear();
-        task->bundle_lease.reset();
+        bundles.push_back(std::move(task->bundle_lease));
         return !reads_.withdraw(*task);
     });
     for (LoadTask* const task : tasks) recycle(*task);
@@ -159,13 +169,13 @@ void LoadGraph::receive(LoadTask& task) {
 void LoadGraph::finish(LoadTask& task) {
     ready_.erase(task);
     task.stage = Stage::finishing;
-    const auto closed = Error::literal(ErrorCode::closed, "its pool has been destroyed");
-    if (!store_.assets() || !task.bundle_lease) return fail(task, closed);
+    if (!store_.assets()) return fail(task, closed_error());
+    ++finishing_;
+    const Finally leave([this] { --finishing_; });
     Finally on_throw([&] { fail(task, Error::literal(ErrorCode::failed, "its loader threw an exception")); });
     Result<std::shared_ptr<Payload>> value = store_.finish(task.source, std::move(**task.result), task.dependencies);
     on_throw.dismiss();
     if (!value) return fail(task, value.error());
-    if (!store_.assets() || !task.bundle_lease) return fail(task, closed);
     Result<AnyAsset> asset = store_.add(task.source, std::move(*value), *task.bundle_lease, task.dependencies);
     if (!asset) return fail(task, asset.error());
 
@@ -184,16 +194,25 @@ void LoadGraph::finish(LoadTask& task) {
 
 void LoadGraph::fail(LoadTask& task, const Error& cause) {
     std::vector<LoadTask*> failed{&task};
+    std::vector<ScopeState*> scopes;
     for (std::size_t i = 0; i < failed.size(); ++i) {
         LoadTask& next = *failed[i];
         for (const LoadTask::Edge& edge : next.needed_by) {
             if (edge.task->failed_through != nullptr) continue;
             edge.task->failed_through = &next;
+            edge.task->failure_distance = next.failure_distance + 1;
+            edge.task->failure_tail = next.failure_distance < chain_end ? edge.task : next.failure_tail;
             failed.push_back(edge.task);
         }
-        while (!next.requests.empty()) end(next.requests.front(), failure_of(next, cause));
+        while (!next.requests.empty()) {
+            Request& request = next.requests.front();
+            if (request.scope) scopes.push_back(request.scope.get());
+            end(request, failure_of(next, cause));
+        }
     }
-    abandon(std::move(failed));
+    std::ranges::sort(scopes);
+    scopes.erase(std::unique(scopes.begin(), scopes.end()), scopes.end());
+    abandon(std::move(failed), scopes);
 }
 
 std::vector<LoadStatus> LoadGraph::status() const {
@@ -211,9 +230,18 @@ std::vector<LoadStatus> LoadGraph::status() const {
     return rows;
 }
 
+std::set<std::pair<std::size_t, std::string>> LoadGraph::files() const {
+    std::set<std::pair<std::size_t, std::string>> files;
+    tasks_.for_each([&](const LoadTask& task) { files.emplace(task.source.mount, task.source.info.name); });
+    return files;
+}
+
 void LoadGraph::stop() {
     reads_.stop();
-    while (ReadJob* const job = reads_.collect(false)) receive(static_cast<LoadTask&>(*job));
+    // A task that is still wanted belongs to a call further up the stack, which ends it.
+    while (auto* const task = static_cast<LoadTask*>(reads_.collect(false))) {
+        if (task->stage == Stage::abandoned) recycle(*task);
+    }
 }
 
 }  // namespace ebb::detail

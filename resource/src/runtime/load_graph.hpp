@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ebb/detail/finally.hpp>
+
 #include "runtime/load_task.hpp"
 
 namespace ebb::detail {
@@ -10,6 +12,8 @@ public:
     LoadGraph(Catalog& catalog, AssetStore& store, const ResourceOptions& options)
         : catalog_(catalog), store_(store), reads_(options) {}
 
+    /// As `Catalog::locate`, with the key under which the asset is, or would be, loaded.
+    Result<Source> locate(std::string_view name, Name label);
     /// Makes the request wait for its asset, or gives it an outcome at once. Call `wake` afterwards, unless blocking.
     void start(Request& request, TypeId type, const LoadOptions& options);
     void wake() { reads_.wake(); }
@@ -25,8 +29,18 @@ public:
     std::vector<LoadTask*> closure(std::span<LoadTask* const> roots);
     [[nodiscard]] std::vector<LoadStatus> status() const;
     [[nodiscard]] bool idle() const noexcept { return live_tasks_ == 0; }
-    /// Waits for the workers. Every request must have been withdrawn.
+    [[nodiscard]] bool finishing() const noexcept { return finishing_ != 0; }
+    /// The mounts and names of the files in flight.
+    [[nodiscard]] std::set<std::pair<std::size_t, std::string>> files() const;
+    /// Waits for the workers, and disposes of what they bring. It may be called again.
     void stop();
+
+    /// Whether a mount, a bundle or a `decode` is running on the host's thread. They must leave the graph alone.
+    [[nodiscard]] bool sealed() const noexcept { return seals_ != 0 || reads_.reading_on_host(); }
+    [[nodiscard]] auto seal() noexcept {
+        ++seals_;
+        return Finally([this] { --seals_; });
+    }
 
     /// Requests with an outcome, oldest first.
     List<Request, Request> ended;
@@ -38,8 +52,8 @@ private:
     void receive(LoadTask& task);
     void finish(LoadTask& task);
     void fail(LoadTask& task, const Error& cause);
-    /// Takes tasks out of the graph, with those that only they wanted.
-    void abandon(std::vector<LoadTask*> tasks);
+    /// Takes tasks out of the graph, with those that only they wanted. What they held is left to the scopes.
+    void abandon(std::vector<LoadTask*> tasks, std::span<ScopeState* const> scopes);
     void recycle(LoadTask& task);
     static void connect(LoadTask& user, LoadTask& used);
     /// Cuts a task's last edge, and returns the task at its other end.
@@ -56,9 +70,14 @@ private:
     std::size_t live_tasks_ = 0;
     std::uint64_t serials_ = 0;
     std::uint64_t visits_ = 0;
+    unsigned seals_ = 0;
+    unsigned finishing_ = 0;
 };
 
-/// Such as "a.gltf -> b.mtl -> ", with the middle of a long chain left out.
-std::string chain_text(std::span<const Name> names);
+/// How many names a message gives at each end of a long chain.
+inline constexpr std::size_t chain_end = 8;
+
+/// Such as "a.gltf -> b.mtl -> ", for a chain of `length` names. `names` may lack the middle that is left out.
+std::string chain_text(std::span<const Name> names, std::size_t length);
 
 }  // namespace ebb::detail

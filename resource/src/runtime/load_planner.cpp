@@ -6,13 +6,12 @@
 
 namespace ebb::detail {
 
-std::string chain_text(std::span<const Name> names) {
-    constexpr std::size_t each_end = 8;
+std::string chain_text(std::span<const Name> names, std::size_t length) {
     std::string text;
     for (std::size_t i = 0; i < names.size(); ++i) {
-        if (i == each_end && names.size() > 2 * each_end) {
-            text += fmt::format("({} more) -> ", names.size() - 2 * each_end);
-            i = names.size() - each_end;
+        if (i == chain_end && length > 2 * chain_end) {
+            text += fmt::format("({} more) -> ", length - 2 * chain_end);
+            i = names.size() - chain_end;
         }
         text.append(names[i].view()).append(" -> ");
     }
@@ -23,11 +22,12 @@ std::string chain_text(std::span<const Name> names) {
 /// no work, and the request holds what is loaded already from its start.
 class LoadGraph::Planner {
 public:
-    Planner(LoadGraph& graph, const LoadOptions& options) : graph_(graph), options_(options) {}
+    Planner(LoadGraph& graph, const LoadOptions& options, ScopeState* scope)
+        : graph_(graph), options_(options), scope_(scope) {}
     Planner(const Planner&) = delete;
     Planner& operator=(const Planner&) = delete;
     ~Planner() {
-        if (root_ != nullptr) graph_.abandon({root_});
+        if (root_ != nullptr) graph_.abandon({root_}, {&scope_, scope_ != nullptr ? 1U : 0U});
     }
 
     Result<LoadTask*> plan(Source source) {
@@ -115,11 +115,12 @@ private:
         std::vector<Name> names;
         names.reserve(path_.size());
         for (const LoadTask* const task : path_) names.push_back(task->source.path);
-        return {cause.code(), chain_text(names).append(cause.message())};
+        return {cause.code(), chain_text(names, names.size()).append(cause.message())};
     }
 
     LoadGraph& graph_;
     const LoadOptions& options_;
+    ScopeState* scope_;
     /// Set while the plan may still have to be undone.
     LoadTask* root_ = nullptr;
     std::vector<LoadTask*> path_;
@@ -128,11 +129,31 @@ private:
     std::vector<LoadTask*> joined_;
 };
 
+Result<Source> LoadGraph::locate(std::string_view name, Name label) {
+    const auto sealed = seal();
+    Result<Source> source = catalog_.locate(name, label);
+    if (!source || label.empty()) return source;
+    // What is loaded stays as it is when a mount is added, so it decides before the mounts do.
+    const auto mount_of = [this](Name key) -> std::optional<std::size_t> {
+        if (const AssetObject* const loaded = store_.find(key)) return loaded->mount;
+        if (const LoadTask* const task = tasks_.find(key.id())) return task->source.mount;
+        return std::nullopt;
+    };
+    const Name labelled = fmt::format("{}//{}", source->info.name, label.view());
+    std::optional<std::size_t> usual = mount_of(source->key);
+    if (!usual) {
+        if (const Result<Source> found = catalog_.locate(source->info.name)) usual = found->mount;
+    }
+    if (usual != source->mount || mount_of(labelled)) source->key = labelled;
+    return source;
+}
+
 void LoadGraph::start(Request& request, TypeId type, const LoadOptions& options) {
+    const auto sealed = seal();
     Name key = request.name;
     std::optional<Source> source;
     if (!options.mount.empty() || (store_.find(key) == nullptr && tasks_.find(key.id()) == nullptr)) {
-        Result<Source> located = catalog_.locate(request.name.view(), options.mount);
+        Result<Source> located = locate(request.name.view(), options.mount);
         if (!located) return end(request, located.error());
         key = located->key;
         source = std::move(*located);
@@ -146,7 +167,7 @@ void LoadGraph::start(Request& request, TypeId type, const LoadOptions& options)
     if (task != nullptr) {
         raise_priority(*task, options.priority);
     } else {
-        Planner planner(*this, options);
+        Planner planner(*this, options, request.scope.get());
         const Result<LoadTask*> planned = planner.plan(std::move(*source));
         if (!planned) return end(request, planned.error());
         task = *planned;

@@ -2,6 +2,7 @@
 
 #include "runtime/asset_store.hpp"
 #include "runtime/read_queue.hpp"
+#include "runtime/scope_state.hpp"
 
 namespace ebb::detail {
 
@@ -11,7 +12,8 @@ struct LoadTask;
 struct Request final : IReference, Hook<Request> {
     std::uint64_t id = 0;
     Name name;
-    ScopeId scope;
+    /// Null if it has none.
+    std::shared_ptr<ScopeState> scope;
     /// Empty for a preload.
     ResourceManager::Callback callback;
     /// Null once it has an outcome.
@@ -24,6 +26,7 @@ struct Request final : IReference, Hook<Request> {
 
     void clear() override {
         callback = nullptr;
+        scope.reset();
         outcome.reset();
         task = nullptr;
         assets_to_load = 0;
@@ -53,8 +56,11 @@ struct LoadTask final : IReference, ReadJob {
     List<Request, Request> requests;
     std::uint32_t ready_position = not_in_heap;
     std::uint64_t visit = 0;
-    /// While a failure spreads: the dependency it came through.
+    /// While a failure spreads: the dependency it came through, how far the cause is, and where the end of the chain
+    /// starts that a message names.
     const LoadTask* failed_through = nullptr;
+    std::size_t failure_distance = 0;
+    const LoadTask* failure_tail = nullptr;
 
     [[nodiscard]] LoadOrder order() const noexcept { return {-std::int64_t{priority}, serial}; }
     [[nodiscard]] bool wanted() const noexcept { return !requests.empty() || !needed_by.empty(); }
@@ -68,7 +74,9 @@ struct LoadTask final : IReference, ReadJob {
         pins.clear();
         stage = Stage::planning;
         serial = 0;
+        visit = 0;
         failed_through = nullptr;
+        failure_distance = 0;
     }
 };
 

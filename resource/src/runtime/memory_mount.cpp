@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -21,7 +22,7 @@ struct MemoryMount::Content {
     std::mutex mutex;
     std::unordered_map<std::string, File> files;
     std::unordered_multimap<std::string, std::string> by_folded_name;
-    std::vector<std::string> replaced;
+    std::set<std::string> replaced;
 };
 
 class MemoryMount::Reader final : public Bundle {
@@ -56,8 +57,8 @@ Result<> MemoryMount::add(std::string_view name, Bytes bytes, std::vector<std::s
     const std::lock_guard lock(content_->mutex);
     if (content_->files.insert_or_assign(*normal, Content::File{std::move(info), std::move(bytes)}).second) {
         content_->by_folded_name.emplace(detail::fold_case(*normal), *normal);
-    } else if (std::ranges::find(content_->replaced, *normal) == content_->replaced.end()) {
-        content_->replaced.push_back(*normal);
+    } else {
+        content_->replaced.insert(*normal);
     }
     return {};
 }
@@ -87,7 +88,8 @@ std::vector<std::string> MemoryMount::list() {
 }
 
 std::vector<std::string> MemoryMount::poll_changes(std::size_t /*limit*/) {
-    return std::exchange(content_->replaced, {});
+    const std::set<std::string> replaced = std::exchange(content_->replaced, {});
+    return {replaced.begin(), replaced.end()};
 }
 
 }  // namespace ebb

@@ -1,5 +1,7 @@
 #include "runtime/read_queue.hpp"
 
+#include <ebb/detail/finally.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -49,17 +51,25 @@ struct ReadQueue::Shared {
     std::size_t collected = 0;
     /// Lets an idle tick skip the lock.
     std::atomic<bool> has_done{false};
-    unsigned running = 0;
+    const ThreadToken host = this_thread();
+    unsigned running_elsewhere = 0;
+    /// Only the host's thread touches it.
+    unsigned running_on_host = 0;
     bool stopped = false;
 
-    void run_next(Lock& lock) {
-        ReadJob& job = waiting.pop();
+    void run(ReadJob& job, Lock& lock) {
+        unsigned& running = this_thread() == host ? running_on_host : running_elsewhere;
         job.state = State::running;
         ++running;
         lock.unlock();
         job.run();
         lock.lock();
         --running;
+    }
+
+    void run_next(Lock& lock) {
+        ReadJob& job = waiting.pop();
+        run(job, lock);
         job.state = State::done;
         job.done_position = collected + done.size();
         done.push_back(&job);
@@ -104,10 +114,12 @@ void ReadQueue::wake() {
         counting.unlock();
         while (unannounced_ != 0) {
             --unannounced_;
+            Finally offer_again([this] { ++unannounced_; });
             executor_([shared = shared_] {
                 Lock lock(shared->mutex);
                 if (!shared->stopped && !shared->waiting.empty()) shared->run_next(lock);
             });
+            offer_again.dismiss();
         }
         return;
     }
@@ -131,8 +143,8 @@ void ReadQueue::complete(ReadJob& job) {
     Lock lock(shared_->mutex);
     shared_->work_done.wait(lock, [&] { return job.state != State::running; });
     shared_->take_back(job);
-    lock.unlock();
-    if (!job.result) job.run();
+    if (!job.result) shared_->run(job, lock);
+    job.state = State::with_host;
 }
 
 ReadJob* ReadQueue::collect(bool may_run) {
@@ -158,12 +170,14 @@ bool ReadQueue::running(const ReadJob& job) const {
     return job.state == State::running || job.state == State::done;
 }
 
+bool ReadQueue::reading_on_host() const noexcept { return shared_->running_on_host != 0; }
+
 void ReadQueue::stop() {
     {
         Lock lock(shared_->mutex);
         shared_->stopped = true;
         shared_->work_added.notify_all();
-        shared_->work_done.wait(lock, [this] { return shared_->running == 0; });
+        shared_->work_done.wait(lock, [this] { return shared_->running_elsewhere == 0; });
     }
     for (std::thread& thread : threads_) thread.join();
     threads_.clear();

@@ -51,7 +51,9 @@ public:
     /// none.
     ReadJob* collect(bool may_run);
     [[nodiscard]] bool running(const ReadJob& job) const;
-    /// Waits for the jobs that are running, and starts no more.
+    /// Whether the host's thread is inside a job.
+    [[nodiscard]] bool reading_on_host() const noexcept;
+    /// Waits for the jobs that other threads are running, and starts no more.
     void stop();
 
 private:

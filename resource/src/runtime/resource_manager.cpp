@@ -2,6 +2,8 @@
 #include <ebb/diagnostics.hpp>
 #include <ebb/resource_manager.hpp>
 
+#include <algorithm>
+
 #include "runtime/runtime.hpp"
 
 namespace ebb {
@@ -11,7 +13,7 @@ ResourceManager::ResourceManager(Host& host, ResourceOptions options)
     asset_core_ = &runtime_->store.assets().core();
 }
 
-ResourceManager::~ResourceManager() { runtime_->shutdown(); }
+ResourceManager::~ResourceManager() { runtime_->destroy(); }
 
 Result<> ResourceManager::mount(const std::filesystem::path& folder, Name label) {
     if (Result<> usable = runtime_->check("ResourceManager::mount"); !usable) return usable;
@@ -40,10 +42,10 @@ LoadTicket ResourceManager::request(Name name, detail::TypeId type, const LoadOp
 }
 
 AnyAsset ResourceManager::find_any(Name name, Name mount) {
-    if (!asset_core_->check("ResourceManager::find", false)) return {};
+    if (!runtime_->check_caller("ResourceManager::find")) return {};
     detail::AssetObject* asset = mount.empty() ? runtime_->store.find(name) : nullptr;
     if (asset == nullptr) {
-        if (const auto source = runtime_->catalog.locate(name.view(), mount)) asset = runtime_->store.find(source->key);
+        if (const auto source = runtime_->graph.locate(name.view(), mount)) asset = runtime_->store.find(source->key);
     }
     return asset != nullptr ? detail::AssetStore::hold(*asset) : AnyAsset();
 }
@@ -52,27 +54,45 @@ Scope ResourceManager::open_scope(Name name) { return {runtime_, runtime_->open_
 
 void ResourceManager::set_hot_reload(Duration poll_interval) {
     if (!runtime_->check("ResourceManager::set_hot_reload")) return;
-    runtime_->poll_interval = poll_interval;
-    runtime_->next_poll = after(runtime_->pools.now(), poll_interval);
+    if (poll_interval < Duration::zero()) {
+        detail::refuse(ErrorCode::invalid_argument, "set_hot_reload: the interval is negative");
+        return;
+    }
+    runtime_->reloader.set_interval(poll_interval);
 }
 
 Result<Name> ResourceManager::resolve(Name name, Name mount) {
     if (Result<> usable = runtime_->check("ResourceManager::resolve"); !usable) return usable.error();
-    const Result<detail::Source> source = runtime_->catalog.locate(name.view(), mount);
+    const Result<detail::Source> source = runtime_->graph.locate(name.view(), mount);
     if (!source) return source.error();
     return source->path;
 }
 
 std::vector<std::string> ResourceManager::list() {
-    return runtime_->check("ResourceManager::list") ? runtime_->catalog.list() : std::vector<std::string>();
+    if (!runtime_->check("ResourceManager::list")) return {};
+    const auto sealed = runtime_->graph.seal();
+    return runtime_->catalog.list();
 }
 
-std::size_t ResourceManager::pending_requests() const noexcept { return runtime_->pending(); }
+std::size_t ResourceManager::pending_requests() const noexcept {
+    return runtime_->check_thread("ResourceManager::pending_requests") ? runtime_->pending() : 0;
+}
 
-std::vector<AssetStatus> ResourceManager::assets() const { return runtime_->store.status(); }
+std::vector<AssetStatus> ResourceManager::assets() const {
+    return runtime_->check_thread("ResourceManager::assets") ? runtime_->store.status() : std::vector<AssetStatus>();
+}
+
+std::vector<Name> ResourceManager::bundles() const {
+    std::vector<Name> names;
+    if (!runtime_->check_thread("ResourceManager::bundles")) return names;
+    const auto& pool = runtime_->store.bundles();
+    for (const ObjectId id : pool.objects()) names.push_back(pool.get(id)->name());
+    std::ranges::sort(names, {}, &Name::view);
+    return names;
+}
 
 std::vector<LoadStatus> ResourceManager::loads() const {
-    return asset_core_->check("ResourceManager::loads", false) ? runtime_->graph.status() : std::vector<LoadStatus>();
+    return runtime_->check_thread("ResourceManager::loads") ? runtime_->graph.status() : std::vector<LoadStatus>();
 }
 
 const AnyPool& ResourceManager::asset_pool() const noexcept { return runtime_->store.assets(); }
@@ -80,14 +100,17 @@ const AnyPool& ResourceManager::asset_pool() const noexcept { return runtime_->s
 const AnyPool& ResourceManager::bundle_pool() const noexcept { return runtime_->store.bundles(); }
 
 void ResourceManager::update(const Tick& /*tick*/) {
-    runtime_->update();
-    if (runtime_->next_poll != never && runtime_->pools.now() >= runtime_->next_poll) detail::reload_changed(*runtime_);
+    if (runtime_->check_thread("ResourceManager::update")) runtime_->update();
 }
 
-void ResourceManager::shutdown() { runtime_->shutdown(); }
+void ResourceManager::shutdown() {
+    if (runtime_->check_thread("ResourceManager::shutdown")) runtime_->shutdown();
+}
 
 void ResourceManager::set_scope_hooks(ScopeHooks hooks) { runtime_->scope_hooks = std::move(hooks); }
 
-bool ResourceManager::is_open(ScopeId scope) const noexcept { return runtime_->is_open(scope); }
+bool ResourceManager::is_open(ScopeId scope) const noexcept {
+    return runtime_->check_thread("ResourceManager::is_open") && runtime_->is_open(scope);
+}
 
 }  // namespace ebb

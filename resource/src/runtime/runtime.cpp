@@ -1,13 +1,12 @@
 #include "runtime/runtime.hpp"
 
 #include <ebb/detail/budget_meter.hpp>
-#include <ebb/detail/finally.hpp>
-#include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <exception>
 
 namespace ebb::detail {
 namespace {
@@ -15,14 +14,54 @@ namespace {
 /// Shared by all hosts, so that another host's scope is never taken for one's own.
 constinit std::atomic<std::uint32_t> scope_ids{0};
 
+/// Runs steps that must all happen, however many of them throw. The first exception passes on at the end.
+class EveryStep {
+public:
+    template <class Step>
+    void run(Step step) {
+#if __cpp_exceptions
+        try {
+            step();
+        } catch (...) {
+            if (!first_) first_ = std::current_exception();
+        }
+#else
+        step();
+#endif
+    }
+
+    void end() const {
+        if (first_) std::rethrow_exception(first_);
+    }
+
+private:
+    std::exception_ptr first_;
+};
+
 ResourceOptions checked(ResourceOptions options) {
     const ResourceOptions defaults;
+    const auto reject = [](std::string_view why) {
+        refuse(ErrorCode::invalid_argument, fmt::format("ResourceOptions: {}; using the default", why));
+    };
     if (options.tick_budget.count == 0) {
-        refuse(ErrorCode::invalid_argument,
-               "ResourceOptions: a tick budget of 0 would finish nothing; using the default");
+        reject("a tick budget of 0 would finish nothing");
         options.tick_budget = defaults.tick_budget;
     }
+    if (options.asset_expiry < Duration::zero()) {
+        reject("asset_expiry is negative");
+        options.asset_expiry = defaults.asset_expiry;
+    }
+    if (options.bundle_expiry < Duration::zero()) {
+        reject("bundle_expiry is negative");
+        options.bundle_expiry = defaults.bundle_expiry;
+    }
     return options;
+}
+
+/// A success never carries an empty handle, not even if the pools were shut down meanwhile.
+Result<AnyAsset> take_outcome(Request& request) {
+    if (request.outcome && (!*request.outcome || **request.outcome)) return std::move(*request.outcome);
+    return closed_error().within(request.name.view());
 }
 
 }  // namespace
@@ -34,41 +73,37 @@ Runtime::Runtime(Host& host, std::vector<AssetObject*>& loaded, ResourceOptions 
       store(pools, loaded, this->options),
       graph(catalog, store, this->options) {}
 
+Result<> Runtime::check_caller(std::string_view call) const {
+    if (Result<> own = check_thread(call); !own || !graph.sealed()) return own;
+    return refuse(ErrorCode::invalid_state,
+                  fmt::format("{} was called from a mount, a bundle or a loader's decode; call it from finish", call));
+}
+
 Result<> Runtime::check(std::string_view call) const {
-    if (!on_own_thread()) return refuse_thread(call);
-    if (closed_) return refuse(ErrorCode::closed, fmt::format("{} was called after shutdown", call));
-    return {};
+    if (Result<> allowed = check_caller(call); !allowed || !closed_) return allowed;
+    return refuse(ErrorCode::closed, fmt::format("{} was called after shutdown", call));
 }
 
-Result<> Runtime::check_scope(Name name, ScopeId id) const {
-    if (!id || is_open(id)) return {};
+Result<std::shared_ptr<ScopeState>> Runtime::find_scope(Name name, ScopeId id) const {
+    if (!id) return nullptr;
+    if (const auto found = scopes_.find(id.value); found != scopes_.end()) return found->second;
     return refuse(ErrorCode::closed, fmt::format("{}: its scope is closed, or is another host's", name.view()));
-}
-
-void Runtime::note_in_scope(ScopeId id, const Result<AnyAsset>& outcome) {
-    const auto found = scopes_.find(id.value);
-    if (found == scopes_.end()) return;
-    ScopeState& scope = found->second;
-    ++scope.ended;
-    if (outcome && *outcome) {
-        scope.held.try_emplace(outcome->object()->name().id(), *outcome);
-    } else if (!outcome && outcome.error().code() != ErrorCode::cancelled) {
-        ++scope.failed;
-    }
 }
 
 Result<AnyAsset> Runtime::load(Name name, TypeId type, const LoadOptions& load_options) {
     if (Result<> usable = check("ResourceManager::load"); !usable) return usable.error();
-    if (Result<> open = check_scope(name, load_options.scope); !open) return open.error();
+    Result<std::shared_ptr<ScopeState>> scope = find_scope(name, load_options.scope);
+    if (!scope) return scope.error();
     Request request;
     request.name = name;
+    request.scope = std::move(*scope);
     request.blocking = true;
     const Finally leave([&] { graph.withdraw(request); });
     graph.start(request, type, load_options);
     graph.complete(request);
-    if (!request.outcome) return Error(ErrorCode::cancelled, fmt::format("{}: a loader ended the load", name.view()));
-    note_in_scope(load_options.scope, *request.outcome);
-    return std::move(*request.outcome);
+    Result<AnyAsset> outcome = take_outcome(request);
+    if (request.scope) request.scope->end_request(request.id, outcome);
+    return outcome;
 }
 
 std::uint64_t Runtime::request(Name name, TypeId type, const LoadOptions& load_options,
@@ -79,43 +114,56 @@ std::uint64_t Runtime::request(Name name, TypeId type, const LoadOptions& load_o
     std::unique_ptr<Request> plain = pooled ? nullptr : std::make_unique<Request>();
     Request& request = pooled ? *pooled : *plain;
     request.name = name;
-    request.scope = load_options.scope;
     request.callback = std::move(callback);
-    if (Result<> open = check_scope(name, request.scope); open) {
+    if (Result<std::shared_ptr<ScopeState>> scope = find_scope(name, load_options.scope)) {
+        request.scope = std::move(*scope);
         graph.start(request, type, load_options);
     } else {
-        request.outcome = open.error();
+        request.outcome = scope.error();
         graph.ended.push_back(request);
     }
     const std::uint64_t id = request.id = ++request_ids_;
     requests_.insert(id, pooled ? *pooled.detach() : *plain.release());
     ++pending_;
-    if (const auto scope = scopes_.find(request.scope.value); scope != scopes_.end()) {
-        scope->second.requests.insert(id);
-        scope->second.assets_started += request.assets_to_load;
-    }
+    if (request.scope) request.scope->add_request(id, request.assets_to_load);
+
+    // If the executor throws, or a mount shut the host down, the caller gets no ticket and so has made no request.
+    Finally undo([&] {
+        Request* const unmade = requests_.find(id);
+        if (unmade == nullptr) return;
+        if (unmade->scope) unmade->scope->end_request(id, Error::literal(ErrorCode::cancelled, "cancelled"));
+        retire(*unmade);
+    });
+    if (closed_) return 0;
     graph.wake();
+    undo.dismiss();
     return id;
 }
 
-void Runtime::deliver(Request& request, bool cancelled) {
+ResourceManager::Callback Runtime::retire(Request& request) {
     requests_.erase(request.id);
     --pending_;
-    if (const auto scope = scopes_.find(request.scope.value); scope != scopes_.end()) {
-        scope->second.requests.erase(request.id);
-    }
+    ResourceManager::Callback callback = std::move(request.callback);
     graph.withdraw(request);
-    Result<AnyAsset> outcome = cancelled
-                                   ? Error(ErrorCode::cancelled, fmt::format("{}: cancelled", request.name.view()))
-                                   : std::move(*request.outcome);
-    const ResourceManager::Callback callback = std::move(request.callback);
-    note_in_scope(request.scope, outcome);
     if (ReferenceAccess::state(request) == unpooled_state) {
         delete &request;
     } else {
         const Ref<Request> released(&request);
     }
-    if (callback) {
+    return callback;
+}
+
+void Runtime::deliver(Request& request, bool cancelled) {
+    if (ScopeState* const scope = request.scope.get()) {
+        // A tick from inside `close` finds requests that are yet to be cancelled.
+        cancelled = cancelled || !scope->open;
+        if (cancelled && request.outcome && *request.outcome) scope->add_leftover((*request.outcome)->id());
+    }
+    Result<AnyAsset> outcome = cancelled
+                                   ? Error(ErrorCode::cancelled, fmt::format("{}: cancelled", request.name.view()))
+                                   : take_outcome(request);
+    if (request.scope) request.scope->end_request(request.id, outcome);
+    if (const ResourceManager::Callback callback = retire(request)) {
         callback(std::move(outcome));
     } else if (!outcome && !cancelled) {
         report(Severity::error, outcome.error().code(), outcome.error().message());
@@ -128,99 +176,91 @@ bool Runtime::cancel(std::uint64_t id) {
     return request != nullptr;
 }
 
-void Runtime::cancel_each(std::span<const std::uint64_t> ids) {
-    Finally rest([&] { cancel_each(ids); });
-    while (!ids.empty()) {
-        const std::uint64_t id = ids.front();
-        ids = ids.subspan(1);
-        cancel(id);
-    }
-    rest.dismiss();
+void Runtime::update() {
+    if ((pending_ == 0 && graph.idle() && !reloader.on()) || closed_ || updating_ || graph.sealed()) return;
+    updating_ = true;
+    const Finally done([this] { updating_ = false; });
+    advance_loads();
+    if (!closed_) reloader.update();
 }
 
-void Runtime::update() {
-    if (pending_ == 0 && graph.idle()) return;
-    BudgetMeter budget(options.tick_budget);
+void Runtime::advance_loads() {
+    graph.wake();
     // What callbacks ask for waits for the next tick, so that one that always asks again cannot hold up this one.
     const std::uint64_t newest = request_ids_;
-    for (; !budget.exhausted(); budget.spend()) {
-        if (!graph.ended.empty() && graph.ended.front().id <= newest) {
-            deliver(graph.ended.front(), false);
-        } else if (!graph.step()) {
-            break;
+    List<Request, Request> later;
+    const Finally put_back([&] { graph.ended.splice(graph.ended.begin(), later); });
+    const auto call_back = [&] {
+        while (!graph.ended.empty() && graph.ended.front().id > newest) {
+            later.splice(later.end(), graph.ended, graph.ended.begin());
         }
+        if (graph.ended.empty()) return false;
+        callbacks_turn_ = false;
+        deliver(graph.ended.front(), false);
+        return true;
+    };
+    for (BudgetMeter budget(options.tick_budget); !closed_ && !budget.exhausted(); budget.spend()) {
+        if (std::exchange(callbacks_turn_, true) && call_back()) continue;
+        if (!graph.step() && !call_back()) break;
     }
 }
 
 ScopeId Runtime::open_scope(Name name) {
     const ScopeId id{++scope_ids};
-    if (check("ResourceManager::open_scope")) scopes_[id.value].name = name;
+    if (check("ResourceManager::open_scope")) scopes_.emplace(id.value, std::make_shared<ScopeState>(name));
     return id;
 }
 
 void Runtime::close_scope(ScopeId id, bool gradually) {
-    auto node = scopes_.extract(id.value);
+    const auto node = scopes_.extract(id.value);
     if (node.empty()) return;
-    ScopeState& scope = node.mapped();
+    ScopeState& scope = *node.mapped();
+    scope.open = false;
     std::vector<ObjectId> unused;
-    const std::vector<std::uint64_t> requests(scope.requests.begin(), scope.requests.end());
-    // What its unfinished requests have loaded so far is the scope's too.
-    std::vector<LoadTask*> roots;
-    std::vector<ObjectId> assets;
-    for (const std::uint64_t request_id : requests) {
-        const Request& request = *requests_.find(request_id);
-        if (request.task != nullptr) roots.push_back(request.task);
-        if (request.outcome && *request.outcome) assets.push_back((*request.outcome)->id());
+    EveryStep steps;
+    // A copy, since a shutdown from inside the hook removes it.
+    if (const auto hook = scope_hooks.on_close) steps.run([&] { hook(id, unused); });
+    while (!scope.requests().empty()) steps.run([&] { cancel(*scope.requests().begin()); });
+    scope.let_go(unused);
+    if (gradually) {
+        pools.collect_gradually(unused);
+    } else {
+        steps.run([&] { pools.collect(unused); });
     }
-    for (const LoadTask* const task : graph.closure(roots)) {
-        assets.push_back(task->bundle_lease.id());
-        for (const Name dependency : task->dependencies) {
-            if (const AssetObject* const loaded = store.find(dependency)) assets.push_back(loaded->id());
-        }
-    }
-    for (const auto& [key, asset] : scope.held) assets.push_back(asset.id());
-
-    const Finally free([&] {
-        scope.held.clear();
-        unused.insert(unused.end(), assets.begin(), assets.end());
-        if (gradually) {
-            pools.collect_gradually(unused);
-        } else {
-            pools.collect(unused);
-        }
-    });
-    const Finally cancel_all([&] { cancel_each(requests); });
-    if (scope_hooks.on_close) scope_hooks.on_close(id, unused);
+    steps.end();
 }
 
 Progress Runtime::progress(ScopeId id) {
     const auto found = scopes_.find(id.value);
     if (found == scopes_.end()) return {};
-    const ScopeState& scope = found->second;
     std::vector<LoadTask*> roots;
-    for (const std::uint64_t request : scope.requests) {
+    for (const std::uint64_t request : found->second->requests()) {
         if (LoadTask* const task = requests_.find(request)->task) roots.push_back(task);
     }
-    const std::size_t waiting = std::min(graph.closure(roots).size(), scope.assets_started);
-    Progress progress{.done = scope.ended + scope.assets_started - waiting,
-                      .total = scope.ended + scope.requests.size() + scope.assets_started,
-                      .failed = scope.failed};
+    Progress progress = found->second->progress(graph.closure(roots).size());
     if (scope_hooks.add_progress) scope_hooks.add_progress(id, progress);
     return progress;
 }
 
 void Runtime::shutdown() {
     if (std::exchange(closed_, true)) return;
-    const Finally unload([this] {
-        while (!scopes_.empty()) close_scope({scopes_.begin()->first}, true);
-        graph.stop();
-        const std::array<AnyPool, 2> own{store.bundles(), store.assets()};
-        pools.shut_down(own);
-    });
     std::vector<std::uint64_t> ids;
     requests_.for_each([&](const Request& request) { ids.push_back(request.id); });
     std::ranges::sort(ids);
-    cancel_each(ids);
+    EveryStep steps;
+    for (const std::uint64_t id : ids) steps.run([&] { cancel(id); });
+    while (!scopes_.empty()) steps.run([&] { close_scope({scopes_.begin()->first}, true); });
+    graph.stop();
+    const std::array<AnyPool, 2> own{store.bundles(), store.assets()};
+    steps.run([&] { pools.shut_down(own); });
+    steps.end();
+}
+
+void Runtime::destroy() {
+    thread_ = this_thread();
+    shutdown();
+    // A `decode` that shut the host down has left its own task behind.
+    graph.stop();
 }
 
 }  // namespace ebb::detail

@@ -1,33 +1,29 @@
 #pragma once
 
+#include <ebb/diagnostics.hpp>
 #include <ebb/event_bus.hpp>
 
 #include <map>
 
+#include "runtime/hot_reload.hpp"
 #include "runtime/load_graph.hpp"
 
 namespace ebb::detail {
-
-struct ScopeState {
-    Name name;
-    /// By key, so that a repeated load holds nothing more.
-    std::map<std::uint32_t, AnyAsset> held;
-    /// Ordered, so that they are cancelled in the order they were made.
-    std::set<std::uint64_t> requests;
-    std::size_t ended = 0;
-    std::size_t failed = 0;
-    /// The assets that its requests have set in motion.
-    std::size_t assets_started = 0;
-};
 
 /// A ResourceManager's requests and scopes. Tickets and scopes point here weakly, so they may outlive it.
 class Runtime {
 public:
     Runtime(Host& host, std::vector<AssetObject*>& loaded, ResourceOptions options);
 
-    /// Refuses `call` on another thread and after shutdown.
+    /// Refuses `call` on another thread.
+    [[nodiscard]] Result<> check_thread(std::string_view call) const {
+        if (thread_ != this_thread()) return refuse_thread(call);
+        return {};
+    }
+    /// Also from a mount, a bundle or a `decode`.
+    [[nodiscard]] Result<> check_caller(std::string_view call) const;
+    /// Also after shutdown.
     [[nodiscard]] Result<> check(std::string_view call) const;
-    [[nodiscard]] bool on_own_thread() const noexcept { return thread_ == this_thread(); }
 
     Result<AnyAsset> load(Name name, TypeId type, const LoadOptions& options);
     /// The request's id, or 0 if it is refused.
@@ -41,9 +37,11 @@ public:
     void close_scope(ScopeId id, bool gradually);
     Progress progress(ScopeId id);
 
-    /// Finishes loads and calls callbacks, within the budget.
+    /// Finishes loads and calls callbacks, within the budget, then reloads what has changed.
     void update();
     void shutdown();
+    /// Shuts down on whatever thread, since a destructor cannot refuse.
+    void destroy();
 
     EventBus& events;
     ObjectPoolManager& pools;
@@ -52,25 +50,25 @@ public:
     AssetStore store;
     LoadGraph graph;
     ResourceManager::ScopeHooks scope_hooks;
-    Duration poll_interval = never;
-    Duration next_poll = never;
+    HotReload reloader{*this};
 
 private:
-    [[nodiscard]] Result<> check_scope(Name name, ScopeId id) const;
-    void note_in_scope(ScopeId id, const Result<AnyAsset>& outcome);
+    /// Null for no scope.
+    [[nodiscard]] Result<std::shared_ptr<ScopeState>> find_scope(Name name, ScopeId id) const;
+    /// Takes a request out of the books and the graph, and frees it. Returns its callback.
+    ResourceManager::Callback retire(Request& request);
     void deliver(Request& request, bool cancelled);
-    /// Cancels them all, even if a callback throws.
-    void cancel_each(std::span<const std::uint64_t> ids);
+    void advance_loads();
 
     ThreadToken thread_ = this_thread();
     FlatIdMap<std::uint64_t, Request> requests_;
-    std::map<std::uint32_t, ScopeState> scopes_;
+    std::map<std::uint32_t, std::shared_ptr<ScopeState>> scopes_;
     std::uint64_t request_ids_ = 0;
     std::size_t pending_ = 0;
+    /// Callbacks and loads take turns, across ticks too, so that neither starves the other.
+    bool callbacks_turn_ = true;
+    bool updating_ = false;
     bool closed_ = false;
 };
-
-/// Asks the mounts for changed files, and reloads those assets and their dependents.
-void reload_changed(Runtime& runtime);
 
 }  // namespace ebb::detail

@@ -1,4 +1,3 @@
-#include <ebb/diagnostics.hpp>
 #include <ebb/scope.hpp>
 
 #include <algorithm>
@@ -11,9 +10,13 @@ namespace {
 /// Null if the host is gone, or, after a report, if this is not its thread.
 std::shared_ptr<detail::Runtime> reach(const std::weak_ptr<detail::Runtime>& weak, std::string_view call) {
     std::shared_ptr<detail::Runtime> runtime = weak.lock();
-    if (!runtime || runtime->on_own_thread()) return runtime;
-    detail::refuse_thread(call);
-    return nullptr;
+    return runtime && runtime->check_thread(call) ? runtime : nullptr;
+}
+
+/// The same for a call that changes loads, which mounts and `decode` may not make.
+std::shared_ptr<detail::Runtime> reach_to_change(const std::weak_ptr<detail::Runtime>& weak, std::string_view call) {
+    std::shared_ptr<detail::Runtime> runtime = weak.lock();
+    return runtime && runtime->check_caller(call) ? runtime : nullptr;
 }
 
 }  // namespace
@@ -27,11 +30,11 @@ Scope& Scope::operator=(Scope&& other) noexcept {
 }
 
 void Scope::close() {
-    if (const auto runtime = reach(runtime_, "Scope::close")) runtime->close_scope(id_, false);
+    if (const auto runtime = reach_to_change(runtime_, "Scope::close")) runtime->close_scope(id_, false);
 }
 
 void Scope::close_gradually() {
-    if (const auto runtime = reach(runtime_, "Scope::close_gradually")) runtime->close_scope(id_, true);
+    if (const auto runtime = reach_to_change(runtime_, "Scope::close_gradually")) runtime->close_scope(id_, true);
 }
 
 Scope::operator bool() const noexcept {
@@ -45,7 +48,7 @@ Progress Scope::progress() const {
 }
 
 bool LoadTicket::cancel() const {
-    const auto runtime = reach(runtime_, "LoadTicket::cancel");
+    const auto runtime = reach_to_change(runtime_, "LoadTicket::cancel");
     return runtime && runtime->cancel(id_);
 }
 
@@ -64,7 +67,7 @@ float LoadTicket::progress() const {
 }
 
 void LoadTicket::raise_priority(std::int32_t priority) const {
-    const auto runtime = reach(runtime_, "LoadTicket::raise_priority");
+    const auto runtime = reach_to_change(runtime_, "LoadTicket::raise_priority");
     const detail::Request* const request = runtime ? runtime->find_request(id_) : nullptr;
     if (request != nullptr && request->task != nullptr) runtime->graph.raise_priority(*request->task, priority);
 }

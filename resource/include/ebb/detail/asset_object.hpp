@@ -11,11 +11,14 @@ class AssetStore;
 
 /// A value whose type only its loader knows.
 struct Payload {
-    virtual ~Payload() = default;
+    virtual ~Payload() { drop_uses(); }
+    void drop_uses() noexcept;
 
     std::byte* address = nullptr;
     /// What it counts against the byte budget; `unlimited` for the size of its file.
     std::size_t bytes = unlimited;
+    /// The values it was finished against and may point into. They outlive it, through a reload or a shutdown too.
+    std::vector<std::shared_ptr<Payload>> uses;
 };
 
 /// A loaded asset, in a multi-spawn pool. It spawns its bundle and depends on other assets.
@@ -30,8 +33,11 @@ struct AssetObject final : ObjectBase {
     SlotRef bundle;
     std::vector<Name> dependencies;
     std::shared_ptr<Payload> payload;
-    /// Earlier values of its dependencies, which it may still point into after a failed reload.
-    std::vector<std::shared_ptr<Payload>> outdated;
+    /// The sum of its dependencies' versions when it was last loaded, or last tried to reload.
+    std::uint64_t seen_versions = 0;
+    bool edited = false;
+    /// Its last reload failed because a dependency did not load.
+    bool lacks_dependency = false;
     AssetStore* store = nullptr;
 
     void on_release(ReleaseCause cause) override;

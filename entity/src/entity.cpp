@@ -15,6 +15,8 @@ EntityHandle Entity::handle() const noexcept {
 
 EntityManager& Entity::entities() const noexcept { return ebb_instance_->pool->world->manager; }
 
+Host& Entity::host() const noexcept { return ebb_instance_->pool->world->host; }
+
 InstanceState Entity::state() const noexcept {
     if (ebb_instance_ == nullptr) return InstanceState::uninitialized;
     if (ebb_instance_->destroying) return InstanceState::destroying;
@@ -40,6 +42,18 @@ void Entity::move_in_engine(Vec3 position) {
     Transform moved = engine_transform();
     moved.position = position;
     place(moved);
+}
+
+void Entity::set_rotation(Quat rotation) {
+    Transform turned = transform();
+    turned.rotation = rotation;
+    place(turned);
+}
+
+void Entity::set_scale(Vec3 scale) {
+    Transform scaled = transform();
+    scaled.scale = scale;
+    place(scaled);
 }
 
 void Entity::define_socket(Name socket, const Transform& local) {

@@ -65,7 +65,10 @@ std::shared_ptr<InstancePool> EntityManager::open_pool(Name group, Name asset, c
 }
 
 Result<> EntityManager::hide(EntityHandle entity, HideMode mode) {
-    Instance* const instance = world_->on_own_thread() ? world_->handles.find(entity) : nullptr;
+    if (!world_->on_own_thread()) [[unlikely]]
+        return hide_checked(*world_, entity, mode);
+    world_->handles.prefetch(entity);
+    Instance* const instance = world_->handles.find(entity);
     if (instance == nullptr || !instance->pool->core->fast()) [[unlikely]]
         return hide_checked(*world_, entity, mode);
     hide_entity(*instance, mode);
@@ -222,9 +225,29 @@ std::vector<EntityPoolStatus> EntityManager::pools() const {
     for (const auto& pool : world_->pools) {
         rows.push_back({pool->group_name, pool->asset, pool->type.id.name(), pool->objects, pool->profile,
                         pool->rule ? pool->rule->profile : "", pool->mount.string(), pool->shown, pool->loading,
-                        pool->ever_scoped});
+                        pool->ever_scoped, pool->group->limit,
+                        pool->rule ? pool->rule->phase : WarmupPhase::app_initialize,
+                        pool->rule ? pool->rule->prewarm : 0});
     }
     return rows;
+}
+
+PoolStats EntityManager::stats() const {
+    PoolStats sum;
+    if (!world_->on_own_thread()) {
+        detail::refuse_thread("EntityManager::stats");
+        return sum;
+    }
+    for (const auto& pool : world_->pools) {
+        const PoolStats one = pool->core->stats();
+        for (const auto count : {&PoolStats::total, &PoolStats::active, &PoolStats::idle, &PoolStats::acquires,
+                                 &PoolStats::releases, &PoolStats::hits, &PoolStats::misses, &PoolStats::peak_active,
+                                 &PoolStats::peak_total, &PoolStats::creations, &PoolStats::destructions,
+                                 &PoolStats::expansions, &PoolStats::exhaustions, &PoolStats::auto_recycles}) {
+            sum.*count += one.*count;
+        }
+    }
+    return sum;
 }
 
 Engine& EntityManager::engine() const noexcept { return *world_->engine; }

@@ -26,6 +26,17 @@ public:
         return instance != nullptr && instance->handle == handle && instance->live() ? instance : nullptr;
     }
 
+    /// Starts to fetch an entity's bookkeeping, whose lines would otherwise miss one after another.
+    EBB_INLINE void prefetch(EntityHandle handle) const noexcept {
+        const std::size_t index = handle.value & index_mask;
+        if (index >= instances_.size()) return;
+        if (const auto* const memory = reinterpret_cast<const std::byte*>(instances_[index])) {
+            detail::prefetch(memory);
+            detail::prefetch(memory + 64);
+            detail::prefetch(memory + 192);
+        }
+    }
+
     /// Orders shows: the greater, the longer ago. It holds across the serial's wrap.
     [[nodiscard]] std::uint64_t age(EntityHandle handle, std::uint64_t at_serial) const noexcept {
         return ((at_serial << index_bits) - (handle.value & ~index_mask)) >> index_bits;

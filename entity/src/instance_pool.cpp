@@ -41,7 +41,7 @@ std::string InstancePool::label() const {
 AnyAsset InstancePool::loaded_asset() {
     if (asset.empty()) return {};
     PoolEntry* const known = ObjectAccess::ref(asset_object).alive();
-    return known != nullptr ? AnyAsset(known->pool->spawn(*known)->ref()) : world->resources.find_any(asset, mount);
+    return known != nullptr ? AnyAsset(known->pool().spawn(*known)->ref()) : world->resources.find_any(asset, mount);
 }
 
 Result<Instance*> InstancePool::create(ScopeId scope, bool one_shot) {
@@ -91,9 +91,9 @@ Result<> InstancePool::initialize(Instance& instance, AnyAsset loaded) {
     instance.node = *made;
     world->by_node.insert(made->value, instance);
     Entity& entity = instance.construct_entity();
+    members.entities[instance.member] = instance.entity = &entity;
     EntityAccess::instance(entity) = &instance;
     EntityAccess::shared(entity) = engine.share_transform(instance.node, EntityAccess::local(entity));
-    members.entities[instance.member] = instance.entity = &entity;
     entity.on_create();
     if (!instance.node) return Error(ErrorCode::failed, fmt::format("the engine destroyed a new {}", label()));
     if (profile.reset == Reset::full) {
@@ -131,7 +131,6 @@ void InstancePool::destroy(Instance& instance) {
     members.entities[instance.member] = nullptr;
     free_members.push_back(instance.member);
     const Finally rest([&] {
-        instance.entity = nullptr;
         if (EntityLinks* const links = std::exchange(instance.links, nullptr)) world->spare_links.give_back(*links);
         if (const NodeId dying = std::exchange(instance.node, {})) {
             world->by_node.erase(dying.value);

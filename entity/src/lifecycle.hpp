@@ -24,7 +24,7 @@ EBB_INLINE void recycle_if_free(Instance& instance) {
     instance.use = Use::none;
     if (instance.fate != HideMode::recycle) [[unlikely]]
         return discard_instance(instance);
-    entry.pool->drop_spawn(entry);
+    instance.pool->core->drop_unleased_spawn(entry);
 }
 
 /// Keeps an instance from being reused or destroyed while user code runs on it.

@@ -67,8 +67,8 @@ void InstancePool::apply_asset_policy() {
         resident |= other.profile.keep_asset_resident;
         delay = std::max(delay, other.profile.asset_unload_delay);
     }
-    if (resident || was_resident) entry->pool->set_locked(*entry, resident);
-    if (delay || was_delayed) entry->pool->set_lane(*entry, entry->lane->priority, delay);
+    if (resident || was_resident) entry->pool().set_locked(*entry, resident);
+    if (delay || was_delayed) entry->pool().set_lane(*entry, entry->lane->priority, delay);
 }
 
 void InstancePool::sort_by_age() {
@@ -139,7 +139,7 @@ bool InstancePool::recycle_oldest_idle() {
         if (first != nullptr && (oldest == nullptr || first->use_order < oldest->use_order)) oldest = first;
     }
     if (oldest == nullptr || !PoolCore::releasable(*oldest)) return false;
-    oldest->pool->release(*oldest, ReleaseCause::over_capacity);
+    oldest->pool().release(*oldest, ReleaseCause::over_capacity);
     return true;
 }
 

@@ -175,7 +175,7 @@ void World::node_destroyed(NodeId node) {
     if (instance->live()) {
         hide_entity(*instance, HideMode::discard);
     } else if (!instance->destroying && entry.spawn_count == 0) {
-        entry.pool->release(entry, ReleaseCause::requested);
+        entry.pool().release(entry, ReleaseCause::requested);
     }
 }
 

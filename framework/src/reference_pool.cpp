@@ -81,7 +81,7 @@ bool release_slowly(IReference& object, bool cleared) {
     }
     Shelf& shelf = Shelf::of(object);
     if (!cleared) {
-        if (state == idle_state) {
+        if (state == idle_state || (state & stored_bit) != 0) {
             refuse(ErrorCode::double_release, fmt::format("released a {} that was released already", shelf.name()));
             return false;
         }

@@ -16,6 +16,7 @@ constexpr auto relaxed = std::memory_order_relaxed;
 constexpr std::size_t cache_bytes = std::size_t{256} * 1024;
 constexpr std::size_t most_cached = 2048;
 constexpr std::size_t fewest_cached = 4;
+constexpr std::size_t depot_capacity = 8192;
 
 std::uint64_t releases_into(const ThreadCache& cache) {
     return cache.acquired.load(relaxed) + cache.size.load(relaxed) - cache.moved_in;
@@ -58,7 +59,27 @@ void Shelf::close_cache(ThreadCache& cache) {
     std::erase(caches_, &cache);
 }
 
+void Shelf::deposit(IReference& object) {
+    if (depot_.size() < depot_capacity) return depot_.push_back(&object);
+    Slab& slab = slab_of(object);
+    if (slab.first_stored == 0) slab.next_with_stored = std::exchange(with_stored_, &slab);
+    ReferenceAccess::set_state(object,
+                               stored_bit | std::exchange(slab.first_stored, ReferenceAccess::slab_offset(object)));
+    ++stored_;
+}
+
+IReference* Shelf::withdraw_stored() noexcept {
+    Slab& slab = *with_stored_;
+    auto* const object = reinterpret_cast<IReference*>(reinterpret_cast<std::byte*>(&slab) + slab.first_stored);
+    slab.first_stored = ReferenceAccess::state(*object) & ~stored_bit;
+    ReferenceAccess::set_state(*object, idle_state);
+    if (slab.first_stored == 0) with_stored_ = slab.next_with_stored;
+    --stored_;
+    return object;
+}
+
 void Shelf::refill(ThreadCache& cache) {
+    while (stored_ != 0 && depot_.size() < cache.capacity / 2) depot_.push_back(withdraw_stored());
     const std::size_t count = std::min(depot_.size(), cache.capacity / 2);
     std::copy(depot_.end() - static_cast<std::ptrdiff_t>(count), depot_.end(), cache.items);
     depot_.resize(depot_.size() - count);
@@ -68,7 +89,10 @@ void Shelf::refill(ThreadCache& cache) {
 
 void Shelf::spill(ThreadCache& cache, std::size_t count) {
     const std::size_t size = cache.size.load(relaxed);
-    depot_.insert(depot_.end(), cache.items + size - count, cache.items + size);
+    IReference** const first = cache.items + size - count;
+    const std::size_t fitting = std::min(count, depot_capacity - std::min(depot_capacity, depot_.size()));
+    depot_.insert(depot_.end(), first, first + fitting);
+    std::for_each(first + fitting, first + count, [this](IReference* object) { deposit(*object); });
     cache.size.store(size - count, relaxed);
     cache.moved_in -= count;
 }
@@ -103,7 +127,7 @@ void Shelf::take_back(ThreadCache* cache, IReference& cleared) {
     poison(cleared, true);
     if (cache == nullptr) {
         const std::lock_guard lock(mutex_);
-        depot_.push_back(&cleared);
+        deposit(cleared);
         ++released_;
         return;
     }
@@ -167,7 +191,7 @@ bool Shelf::reserve(std::size_t count) {
         ReferenceAccess::set_state(*object, idle_state);
         poison(*object, true);
         const std::lock_guard lock(mutex_);
-        depot_.push_back(object);
+        deposit(*object);
         ++created_;
     }
     return true;
@@ -178,12 +202,13 @@ std::size_t Shelf::trim(ThreadCache* cache, std::size_t keep) {
     {
         const std::lock_guard lock(mutex_);
         if (cache != nullptr) spill(*cache, cache->size.load(relaxed));
-        if (depot_.size() <= keep) return 0;
+        if (depot_.size() + stored_ <= keep) return 0;
         doomed.swap(depot_);
+        while (stored_ != 0) doomed.push_back(withdraw_stored());
         // Keeping neighbours lets the other slabs empty.
         const auto kept_end = doomed.begin() + static_cast<std::ptrdiff_t>(keep);
         if (keep != 0) std::nth_element(doomed.begin(), kept_end, doomed.end(), std::less<>());
-        depot_.assign(doomed.begin(), kept_end);
+        std::for_each(doomed.begin(), kept_end, [this](IReference* object) { deposit(*object); });
     }
     std::for_each(doomed.begin() + static_cast<std::ptrdiff_t>(keep), doomed.end(),
                   [this](IReference* object) { destroy(*object); });
@@ -212,7 +237,7 @@ void Shelf::add_stats(ReferenceStats& stats) {
     stats.released += released_;
     stats.created += created_;
     stats.destroyed += destroyed_;
-    stats.idle += depot_.size();
+    stats.idle += depot_.size() + stored_;
     stats.bytes += store_.bytes();
     for (const ThreadCache* const cache : caches_) {
         stats.acquired += cache->acquired.load(relaxed);

@@ -59,6 +59,10 @@ private:
     IReference* create();
     void destroy(IReference& object);
     void poison(IReference& object, bool poisoned) const;
+    /// The depot holds a bounded number of pointers. Further idle objects are chained through their own state, slab by
+    /// slab, and cost no memory.
+    void deposit(IReference& object);
+    IReference* withdraw_stored() noexcept;
     void refill(ThreadCache& cache);
     void spill(ThreadCache& cache, std::size_t count);
 
@@ -70,6 +74,8 @@ private:
     std::mutex mutex_;
     SlabStore store_;
     std::vector<IReference*> depot_;
+    Slab* with_stored_ = nullptr;
+    std::size_t stored_ = 0;
     std::vector<ThreadCache*> caches_;
     /// Acquires and releases that no open cache accounts for.
     std::uint64_t acquired_ = 0;

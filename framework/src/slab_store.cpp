@@ -20,11 +20,13 @@ SlabStore::SlabStore(Shelf& shelf, std::size_t size, std::size_t alignment) noex
       header_((sizeof(Slab) + alignment_ - 1) / alignment_ * alignment_) {}
 
 bool SlabStore::grow() noexcept {
-    const std::size_t bytes = std::max(std::clamp(bytes_, smallest_slab, largest_slab), header_ + size_);
+    // Slabs start at different lines, or one member of all objects of a round size would crowd into few cache sets.
+    const std::size_t start = header_ + (alignment_ == cache_line ? slabs_made_++ % 8 * cache_line : 0);
+    const std::size_t bytes = std::max(std::clamp(bytes_, smallest_slab, largest_slab), start + size_);
     Allocator& allocator = current_allocator();
     std::byte* const memory = allocator.allocate(bytes, alignment_);
     if (memory == nullptr) return false;
-    open_.push_front(*new (memory) Slab{{}, &shelf_, &allocator, bytes, (bytes - header_) / size_});
+    open_.push_front(*new (memory) Slab{{}, &shelf_, &allocator, bytes, start, (bytes - start) / size_});
     bytes_ += bytes;
     return true;
 }

@@ -5,6 +5,7 @@
 #include <boost/intrusive/list.hpp>
 
 #include <cstddef>
+#include <cstdint>
 
 namespace ebb::detail {
 
@@ -17,12 +18,17 @@ struct Slab : boost::intrusive::list_base_hook<> {
     Shelf* shelf;
     Allocator* allocator;
     std::size_t bytes;
+    /// Where the first cell is.
+    std::size_t start;
     std::size_t capacity;
     /// Cells below this have been handed out at least once.
     std::size_t touched = 0;
     std::size_t taken = 0;
     /// Returned cells, each holding the address of the next.
     std::byte* free_cells = nullptr;
+    /// The shelf's: the offset of the first idle object stored here, or 0, and the next slab that has any.
+    std::uint32_t first_stored = 0;
+    Slab* next_with_stored = nullptr;
 };
 
 /// Raw memory for one type. Slabs grow with the type's use, and go back to the allocator as they empty. Not locked.
@@ -45,15 +51,14 @@ public:
 
 private:
     bool grow() noexcept;
-    [[nodiscard]] std::byte* first_cell(Slab& slab) const noexcept {
-        return reinterpret_cast<std::byte*>(&slab) + header_;
-    }
+    static std::byte* first_cell(Slab& slab) noexcept { return reinterpret_cast<std::byte*>(&slab) + slab.start; }
 
     Shelf& shelf_;
     std::size_t size_;
     std::size_t alignment_;
     std::size_t header_;
     std::size_t bytes_ = 0;
+    std::size_t slabs_made_ = 0;
     boost::intrusive::list<Slab> open_;
     boost::intrusive::list<Slab> full_;
 };

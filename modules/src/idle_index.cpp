@@ -10,6 +10,7 @@ constexpr std::size_t kept_lanes = 32;
 
 void IdleIndex::join(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry) {
     Lane& lane = lanes_[{priority, own_expiry}];
+    lane.pool = &pool_;
     lane.priority = priority;
     lane.own_expiry = own_expiry;
     ++lane.members;
@@ -66,6 +67,20 @@ PoolEntry* IdleIndex::first_in(Heap& heap, KeyOf key_of) {
         if (&heap.top() == &lane) return first;
     }
     return nullptr;
+}
+
+void IdleIndex::prefetch_after(PoolEntry& entry) noexcept {
+    if (!entry.has(PoolEntry::listed)) return;
+    auto& list = entry.lane->in_order;
+    auto next = std::next(list.iterator_to(entry));
+    if (next == list.end()) return;
+    prefetch(next->slot);
+    prefetch(next->Hook<NameBucket>::this_ptr()->next_);
+    prefetch(next->Hook<NameBucket>::this_ptr()->prev_);
+    if (++next == list.end()) return;
+    prefetch(&ObjectAccess::object(*next));
+    prefetch(&next->slot);
+    prefetch(&next->links);
 }
 
 PoolEntry* IdleIndex::next_to_evict() {

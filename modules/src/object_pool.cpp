@@ -86,7 +86,7 @@ Result<> AnyPool::release(ObjectId object) const {
     if (!resolved) return resolved.error();
     PoolEntry& entry = **resolved;
     if (PoolCore::releasable(entry)) {
-        entry.pool->release(entry, ReleaseCause::requested);
+        entry.pool().release(entry, ReleaseCause::requested);
     } else if (object) {
         const char* const why = entry.spawn_count != 0              ? "is spawned"
                                 : entry.has(PoolEntry::locked)      ? "is locked"

@@ -88,9 +88,9 @@ PoolStats PoolCore::stats() const noexcept {
 
 Result<PoolEntry*> PoolCore::resolve(ObjectId id, std::string_view call) const {
     Result<PoolEntry*> entry = set_->resolve(id, call);
-    if (entry && (*entry)->pool != this) {
+    if (entry && &(*entry)->pool() != this) {
         return refuse(ErrorCode::foreign_object, fmt::format("{} on pool \"{}\": the object belongs to pool \"{}\"",
-                                                             call, name_.view(), (*entry)->pool->name_.view()));
+                                                             call, name_.view(), (*entry)->pool().name_.view()));
     }
     return entry;
 }

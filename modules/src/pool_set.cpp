@@ -32,7 +32,7 @@ Result<PoolEntry*> PoolSet::resolve(ObjectId id, std::string_view call) const {
     PoolEntry* const entry = ObjectAccess::ref(id).alive();
     if (entry == nullptr)
         return refuse(ErrorCode::stale_handle, fmt::format("{}: the object is null or released", call));
-    if (&entry->pool->set() != this) {
+    if (&entry->pool().set() != this) {
         return refuse(ErrorCode::foreign_object, fmt::format("{}: the object belongs to another host", call));
     }
     return entry;
@@ -119,7 +119,7 @@ std::size_t PoolSet::release_chains(std::vector<SlotRef>& work, BudgetMeter& bud
         if (entry == nullptr || !PoolCore::releasable(*entry)) continue;
         ++released;
         budget.spend();
-        entry->pool->release(*entry, ReleaseCause::requested);
+        entry->pool().release(*entry, ReleaseCause::requested);
     }
     return released;
 }

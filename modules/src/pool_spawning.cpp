@@ -16,7 +16,7 @@ Result<> PoolCore::admit(ObjectBase* object, const ObjectOptions& options, bool 
         return refuse(code, fmt::format("add on pool \"{}\": {}", name_.view(), why));
     };
     if (object == nullptr) return invalid(ErrorCode::invalid_argument, "the Ref is empty");
-    if (ReferenceAccess::state(*object) <= owned_state) {
+    if (!is_acquired(ReferenceAccess::state(*object))) {
         return invalid(ErrorCode::foreign_object, "the object is in a pool already, or was not acquired");
     }
     if (options.expire_after.value_or(never) < Duration::zero()) {
@@ -32,7 +32,6 @@ Result<> PoolCore::admit(ObjectBase* object, const ObjectOptions& options, bool 
 
     ReferenceAccess::set_state(*object, owned_state);
     PoolEntry& entry = ObjectAccess::entry(*object);
-    entry.pool = this;
     entry.slot = &slots_.take(entry);
     entry.bucket = bucket;
     entry.last_use = clock_->now;
@@ -142,10 +141,10 @@ Result<> PoolCore::unspawn_handle(SlotRef use, std::uint64_t ticket) {
         if (Result<> usable = check("unspawn", false); !usable) return usable;
     }
     PoolEntry* const entry = use.in_use();
-    if (entry != nullptr && entry->pool != this) {
+    if (entry != nullptr && &entry->pool() != this) {
         return refuse(ErrorCode::foreign_object,
                       fmt::format("unspawn on pool \"{}\": the object belongs to pool \"{}\"", name_.view(),
-                                  entry->pool->name_.view()));
+                                  entry->pool().name_.view()));
     }
     if (entry == nullptr || !holds_ticket(ticket)) {
         if (closed_) return Error::literal(ErrorCode::closed, "unspawn: the pool is destroyed");

@@ -69,8 +69,8 @@ Vetoes ask_vetoes(const PoolSet& set) {
     return vetoes;
 }
 
-bool is_instance(const PoolEntry& entry) { return !entry.pool->labels.group.empty(); }
-bool is_bundle(const PoolEntry& entry) { return entry.pool->labels.noun == "bundle"; }
+bool is_instance(const PoolEntry& entry) { return !entry.pool().labels.group.empty(); }
+bool is_bundle(const PoolEntry& entry) { return entry.pool().labels.noun == "bundle"; }
 
 /// What keeps an object other than its users.
 std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, const Vetoes& vetoes) {
@@ -92,7 +92,7 @@ std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, c
 class InstanceTally {
 public:
     void add(const PoolEntry& instance) {
-        Count& count = counts_[{instance.pool->labels.group, instance.spawn_count == 0}];
+        Count& count = counts_[{instance.pool().labels.group, instance.spawn_count == 0}];
         ++count.all;
         count.locked += instance.has(PoolEntry::locked) ? 1 : 0;
     }
@@ -155,14 +155,14 @@ std::string count_of(std::size_t count, std::string_view noun) {
 }
 
 std::string describe(const PoolEntry& entry) {
-    const PoolLabels& labels = entry.pool->labels;
+    const PoolLabels& labels = entry.pool().labels;
     const std::string name = as_one_line(entry.bucket->name.view());
     if (is_instance(entry)) {
         return fmt::format("instance{}{} in \"{}\"", labels.asset.empty() ? "" : " of ", as_one_line(labels.asset),
                            as_one_line(labels.group));
     }
     if (labels.noun != PoolLabels().noun) return fmt::format("{} {}", labels.noun, name);
-    return fmt::format("object \"{}\" in \"{}\"", name, as_one_line(entry.pool->name().view()));
+    return fmt::format("object \"{}\" in \"{}\"", name, as_one_line(entry.pool().name().view()));
 }
 
 std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {

@@ -21,6 +21,7 @@ bool Sweep::take(PoolEntry& entry, ReleaseCause cause) {
         cut_short_ = true;
         return false;
     }
+    IdleIndex::prefetch_after(entry);
     const SlotRef ref = entry.ref();
     if (PoolCore::releasable(entry)) {
         ++released_;

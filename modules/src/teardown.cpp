@@ -56,7 +56,7 @@ private:
         while (!work_.empty()) {
             PoolEntry* const entry = work_.back().alive();
             work_.pop_back();
-            if (entry != nullptr && entry->pool->closed() && may_go(*entry, std::min(pass_, 1))) release(*entry);
+            if (entry != nullptr && entry->pool().closed() && may_go(*entry, std::min(pass_, 1))) release(*entry);
         }
     }
 
@@ -68,7 +68,7 @@ private:
         if (entry.spawn_count != 0 && ++leak_count_ <= most_leaks_named) {
             leaks_ += fmt::format("\n  {} <- {}", describe(entry), count_of(entry.spawn_count, "handle"));
         }
-        entry.pool->release(entry, ReleaseCause::shutdown);
+        entry.pool().release(entry, ReleaseCause::shutdown);
     }
 
     PoolSet& set_;

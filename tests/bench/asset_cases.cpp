@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <libdeflate.h>
 #include <unistd.h>
 #include <zip.h>
 #include <ebb/memory_mount.hpp>
@@ -122,19 +123,31 @@ void cold_ebb(benchmark::State& state) {
     count_items(state, ColdPack::count);
 }
 
-void cold_bare_zip(benchmark::State& state) {
+/// With `inflater`, libzip only fetches the entries and libdeflate inflates and checks them, as in Ebb's own reader.
+void cold_bare_zip(benchmark::State& state, libdeflate_decompressor* inflater) {
     const ColdPack& pack = ColdPack::get();
     for ([[maybe_unused]] auto step : state) {
         std::vector<ebb::Bytes> kept;
         std::vector<zip_t*> bundles;
+        ebb::Bytes deflated;
         for (const fs::directory_entry& file : fs::recursive_directory_iterator(pack.folder)) {
             if (file.path().extension() != ".zip") continue;
             zip_t* const bundle = bundles.emplace_back(zip_open(file.path().c_str(), ZIP_RDONLY, nullptr));
             for (zip_int64_t index = 0; index < zip_get_num_entries(bundle, 0); ++index) {
                 zip_stat_t status;
                 zip_stat_index(bundle, index, 0, &status);
-                zip_file_t* const entry = zip_fopen_index(bundle, index, 0);
-                zip_fread(entry, kept.emplace_back(status.size).data(), status.size);
+                zip_file_t* const entry = zip_fopen_index(bundle, index, inflater != nullptr ? ZIP_FL_COMPRESSED : 0);
+                ebb::Bytes& bytes = kept.emplace_back(status.size);
+                if (inflater == nullptr) {
+                    zip_fread(entry, bytes.data(), bytes.size());
+                } else {
+                    deflated.resize(status.comp_size);
+                    zip_fread(entry, deflated.data(), deflated.size());
+                    libdeflate_deflate_decompress(inflater, deflated.data(), deflated.size(), bytes.data(),
+                                                  bytes.size(), nullptr);
+                    if (libdeflate_crc32(0, bytes.data(), bytes.size()) != status.crc)
+                        state.SkipWithError("a file is corrupt");
+                }
                 zip_fclose(entry);
             }
         }
@@ -180,7 +193,12 @@ void add_asset_cases() {
     add("asset_hit/entt", hit_entt);
 #endif
     add("cold_load/ebb", cold_ebb)->UseRealTime();
-    add("cold_load/bare_zip", cold_bare_zip)->UseRealTime();
+    add("cold_load/bare_zip", [](auto& state) { cold_bare_zip(state, nullptr); })->UseRealTime();
+    add("cold_load/bare_libdeflate", [](auto& state) {
+        libdeflate_decompressor* const inflater = libdeflate_alloc_decompressor();
+        cold_bare_zip(state, inflater);
+        libdeflate_free_decompressor(inflater);
+    })->UseRealTime();
     add("load_chain/ebb", [](auto& state) { load_graph(state, false); });
     add("load_ladder/ebb", [](auto& state) { load_graph(state, true); });
 }

@@ -6,6 +6,7 @@
 namespace ebb {
 
 class EntityManager;
+class Host;
 
 namespace detail {
 struct EntityInstanceObject;
@@ -91,6 +92,8 @@ public:
     /// This use's handle; stale between uses.
     [[nodiscard]] EntityHandle handle() const noexcept;
     [[nodiscard]] EntityManager& entities() const noexcept;
+    /// The way to the game's own modules: `host().find<T>()`.
+    [[nodiscard]] Host& host() const noexcept;
     [[nodiscard]] InstanceState state() const noexcept;
     [[nodiscard]] Name group() const noexcept;
     /// Null once the engine has destroyed it.
@@ -118,6 +121,8 @@ public:
             move_in_engine(position);
         }
     }
+    void set_rotation(Quat rotation);
+    void set_scale(Vec3 scale);
     void translate(Vec3 offset) { set_position(position() + offset); }
     /// Names a place that children can be attached to.
     void define_socket(Name socket, const Transform& local);

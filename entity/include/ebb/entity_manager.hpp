@@ -30,6 +30,10 @@ struct EntityPoolStatus {
     std::size_t loading = 0;
     /// Whether it has ever been used in a scope.
     bool scoped = false;
+    std::size_t group_limit = unlimited;
+    /// Of the rule in force.
+    WarmupPhase rule_phase = WarmupPhase::app_initialize;
+    std::size_t rule_prewarm = 0;
 };
 
 /// Shows, hides and attaches entities, on pooled instances. Every call belongs to the host's thread.
@@ -132,6 +136,8 @@ public:
     void set_busy(bool busy);
 
     [[nodiscard]] std::vector<EntityPoolStatus> pools() const;
+    /// The counts of all instance pools, summed; the means stay zero. O(pools).
+    [[nodiscard]] PoolStats stats() const;
     [[nodiscard]] Engine& engine() const noexcept;
 
     [[nodiscard]] int priority() const override { return 1000; }

@@ -96,7 +96,7 @@ private:
 
     struct Discard {
         detail::PoolEntry& entry;
-        ~Discard() { entry.pool->discard(entry); }
+        ~Discard() { entry.pool().discard(entry); }
     };
 
     template <class T>

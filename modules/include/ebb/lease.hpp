@@ -23,7 +23,7 @@ public:
     /// Whether the spawn lasts. It reports nothing.
     explicit operator bool() const noexcept {
         const detail::PoolEntry* const entry = use_.in_use();
-        return entry != nullptr && entry->pool->holds_ticket(ticket_);
+        return entry != nullptr && entry->pool().holds_ticket(ticket_);
     }
 
     /// Null for a null handle. Null, and reported, for a stale one.
@@ -70,8 +70,8 @@ public:
     /// Leaves the spawn to the caller.
     [[nodiscard]] Handle<T> detach() {
         Handle<T> handle;
-        if (detail::PoolEntry* const entry = use_.in_use(); entry != nullptr && entry->pool->check("Lease::detach")) {
-            handle.ticket_ = entry->pool->issue_ticket();
+        if (detail::PoolEntry* const entry = use_.in_use(); entry != nullptr && entry->pool().check("Lease::detach")) {
+            handle.ticket_ = entry->pool().issue_ticket();
             handle.use_ = std::exchange(use_, {});
         }
         return handle;

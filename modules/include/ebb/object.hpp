@@ -5,7 +5,7 @@
 
 #include <boost/intrusive/parent_from_member.hpp>
 
-#include <optional>
+#include <memory>
 
 namespace ebb {
 
@@ -109,22 +109,33 @@ inline ObjectId ObjectBase::id() const noexcept {
 template <class Target>
 class Object : public ObjectBase {
 public:
+    Object() noexcept {}
+    ~Object() override { Object::destroy_target(); }
+
     /// For `ObjectPool::add`.
     [[nodiscard]] static detail::Wrapped<Target> wrap(Target target) { return {std::move(target)}; }
 
     /// Builds the target in place, in a wrapper from `ReferencePool::acquire`. For targets that cannot move.
     template <class... Arguments>
     Target& emplace(Arguments&&... arguments) {
-        return target_.emplace(std::forward<Arguments>(arguments)...);
+        destroy_target();
+        std::construct_at(std::addressof(target_), std::forward<Arguments>(arguments)...);
+        detail::ObjectAccess::entry(*this).has_target = true;
+        return target_;
     }
 
-    [[nodiscard]] Target& target() noexcept { return *target_; }
-    [[nodiscard]] const Target& target() const noexcept { return *target_; }
+    [[nodiscard]] Target& target() noexcept { return target_; }
+    [[nodiscard]] const Target& target() const noexcept { return target_; }
 
 private:
-    void destroy_target() final { target_.reset(); }
+    void destroy_target() final {
+        if (std::exchange(detail::ObjectAccess::entry(*this).has_target, false))
+            std::destroy_at(std::addressof(target_));
+    }
 
-    std::optional<Target> target_;
+    union {
+        Target target_;
+    };
 };
 
 }  // namespace ebb

@@ -93,7 +93,7 @@ public:
     /// The object, spawned or not. Null if it is not in this pool.
     [[nodiscard]] T* get(ObjectId object) const noexcept {
         detail::PoolEntry* const entry = detail::ObjectAccess::ref(object).alive();
-        return entry != nullptr && entry->pool == &core() ? detail::object_as<T>(entry) : nullptr;
+        return entry != nullptr && &entry->pool() == &core() ? detail::object_as<T>(entry) : nullptr;
     }
 
     /// Offers each object that can go to `filter(const T&)`, in eviction order, and releases up to `count` of those it

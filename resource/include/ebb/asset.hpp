@@ -48,8 +48,8 @@ private:
     [[nodiscard]] detail::SlotRef share() const {
         if (!lease_) return {};
         detail::PoolEntry& entry = detail::ObjectAccess::entry(*lease_);
-        if (!entry.pool->fast() && !entry.pool->check("copying an Asset", false)) return {};
-        return entry.pool->spawn(entry)->ref();
+        if (!entry.pool().fast() && !entry.pool().check("copying an Asset", false)) return {};
+        return entry.pool().spawn(entry)->ref();
     }
 
     Lease<detail::AssetObject> lease_;

@@ -64,7 +64,7 @@ void ResourceObject::on_release(ReleaseCause /*cause*/) {
 void Pins::add(AssetObject& asset) {
     PoolEntry& entry = entry_of(asset);
     pinned_.push_back(entry.ref());
-    entry.pool->pin(entry);
+    entry.pool().pin(entry);
 }
 
 void Pins::clear() {
@@ -84,7 +84,7 @@ AssetStore::AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& load
                                       .batch = only_in_ticks,
                                       .byte_budget = options.byte_budget})) {}
 
-AnyAsset AssetStore::hold(AssetObject& asset) { return AnyAsset(entry_of(asset).pool->spawn(entry_of(asset))->ref()); }
+AnyAsset AssetStore::hold(AssetObject& asset) { return AnyAsset(entry_of(asset).pool().spawn(entry_of(asset))->ref()); }
 
 Result<Lease<ResourceObject>> AssetStore::open_bundle(Catalog& catalog, const Source& source) {
     const Name name(source.info.bundle);

@@ -51,13 +51,20 @@ struct EntityAccess {
     static bool& shared(Entity& entity) noexcept { return entity.ebb_shared_; }
 };
 
+/// Aligned so that the bookkeeping fills three cache lines, and the transform starts the fourth, which it shares with
+/// the entity's first members.
 template <class T>
-struct InstanceOf final : EntityInstanceObject {
-    std::optional<T> logic;
+struct alignas(64) alignas(T) InstanceOf final : EntityInstanceObject {
+    union {
+        T logic;
+    };
 
-    Entity& construct_entity() override { return logic.emplace(); }
+    InstanceOf() noexcept {}
+    ~InstanceOf() override {}
+
+    Entity& construct_entity() override { return *std::construct_at(std::addressof(logic)); }
     void clear() override {
-        logic.reset();
+        if (std::exchange(entity, nullptr) != nullptr) std::destroy_at(std::addressof(logic));
         asset.reset();
     }
 };

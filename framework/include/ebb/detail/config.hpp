@@ -25,3 +25,15 @@
 #ifndef EBB_ASAN
 #define EBB_ASAN 0
 #endif
+
+namespace ebb::detail {
+
+/// Starts to fetch a cache line that is about to be written.
+template <class T>
+EBB_INLINE void prefetch([[maybe_unused]] const T* address) noexcept {
+#if defined(__GNUC__)
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+}  // namespace ebb::detail

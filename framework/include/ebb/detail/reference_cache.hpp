@@ -13,12 +13,16 @@
 
 namespace ebb::detail {
 
-/// A reference's state is one of these three, or, while it is in use, the tag of its shelf. So one comparison proves
+/// A reference's state is one of the following, or, while it is in use, the tag of its shelf. So one comparison proves
 /// both that a release is the first and that the object has exactly the expected type.
 inline constexpr std::uint32_t unpooled_state = 0;
 inline constexpr std::uint32_t idle_state = 1;
 /// In use, but an object pool owns it, so nobody else may release it.
 inline constexpr std::uint32_t owned_state = 2;
+/// Marks an idle object whose state holds the offset of the next one in its slab.
+inline constexpr std::uint32_t stored_bit = std::uint32_t{1} << 31U;
+
+constexpr bool is_acquired(std::uint32_t state) noexcept { return state > owned_state && state < stored_bit; }
 
 struct ReferenceAccess {
     static std::uint32_t state(const IReference& object) noexcept {
@@ -36,7 +40,7 @@ struct ReferenceCache {
     std::atomic<std::uint64_t> acquired{0};
     IReference** items = nullptr;
     std::size_t capacity = 0;
-    std::uint32_t tag = ~std::uint32_t{0};
+    std::uint32_t tag = 0;
 };
 
 /// What the pool needs to know of a type.

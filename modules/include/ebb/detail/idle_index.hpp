@@ -8,25 +8,14 @@
 
 namespace ebb::detail {
 
-/// The unused objects that share a priority and an expiry. They are evicted, and expire, in order of last use.
-struct Lane {
-    /// An unspawn appends here, so the list is sorted for free.
-    List<PoolEntry, Lane> in_order;
-    std::uint32_t eviction_position = not_in_heap;
-    std::uint32_t expiry_position = not_in_heap;
-    /// Objects that became unused long after their last use: unlocked, or left by their dependents.
-    IndexedHeap<std::uint64_t, ObjectLinks, &ObjectLinks::straggler_position> stragglers;
-    std::size_t members = 0;
-    std::int32_t priority = 0;
-    std::optional<Duration> own_expiry;
-};
-
 /// Finds a pool's next object to evict or expire. Locked, spawned and depended-on objects are not in it.
 ///
 /// Lanes sit in two heaps under keys that may be too low. A key is corrected only when its lane comes to the top, so
 /// spawn and unspawn touch no heap.
 class IdleIndex {
 public:
+    explicit IdleIndex(PoolCore& pool) noexcept : pool_(pool) {}
+
     void join(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry);
     void leave(PoolEntry& entry);
 
@@ -49,6 +38,9 @@ public:
         }
     }
 
+    /// Starts to fetch what the next evictions from this object's lane will touch.
+    static void prefetch_after(PoolEntry& entry) noexcept;
+
     /// The object with the lowest priority and, among those, the oldest use. Null if there is none.
     PoolEntry* next_to_evict();
     PoolEntry* next_to_expire();
@@ -66,6 +58,7 @@ private:
 
     using EvictionKey = std::pair<std::int32_t, std::uint64_t>;
 
+    PoolCore& pool_;
     std::map<std::pair<std::int32_t, std::optional<Duration>>, Lane> lanes_;
     IndexedHeap<EvictionKey, Lane, &Lane::eviction_position> by_eviction_;
     IndexedHeap<Duration, Lane, &Lane::expiry_position> by_expiry_;

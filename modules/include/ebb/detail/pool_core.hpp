@@ -95,7 +95,7 @@ public:
     }
     /// Checks the thread. The use must be live.
     EBB_INLINE static bool unspawn(PoolEntry& entry) {
-        PoolCore& pool = *entry.pool;
+        PoolCore& pool = entry.pool();
         if (pool.fast_thread_ != this_thread() || entry.has(PoolEntry::hooked)) [[unlikely]] {
             return pool.unspawn_slowly(entry);
         }
@@ -130,7 +130,7 @@ public:
     static bool leave_hook(PoolEntry& entry) {
         if (--entry.hooks_running != 0 || !entry.has(PoolEntry::doomed)) [[likely]]
             return true;
-        entry.pool->release(entry, ReleaseCause::shutdown);
+        entry.pool().release(entry, ReleaseCause::shutdown);
         return false;
     }
 
@@ -175,7 +175,15 @@ public:
     /// `unspawn` without the checks, for an object with no hooks.
     EBB_INLINE void drop_spawn(PoolEntry& entry) {
         ++counters.releases;
-        if (--entry.spawn_count == 0) end_use(entry);
+        if (--entry.spawn_count != 0) return;
+        entry.slot->advance(Slot::use_step);
+        end_use(entry);
+    }
+    /// The same for an object's only spawn, if no Lease or Handle was made of it. It leaves the slot untouched.
+    EBB_INLINE void drop_unleased_spawn(PoolEntry& entry) {
+        ++counters.releases;
+        entry.spawn_count = 0;
+        end_use(entry);
     }
 
 private:
@@ -192,7 +200,6 @@ private:
     }
 
     EBB_INLINE void end_use(PoolEntry& entry) {
-        entry.slot->advance(Slot::use_step);
         --counters.active;
         ++counters.ended_uses;
         counters.active_time += stamp(entry);
@@ -242,7 +249,7 @@ public:
 private:
     std::size_t size_ = 0;
     std::size_t bytes_ = 0;
-    IdleIndex idle_;
+    IdleIndex idle_{*this};
     SlotTable slots_;
     /// By ticket index; odd while the ticket is out.
     std::vector<std::uint32_t> ticket_generations_;

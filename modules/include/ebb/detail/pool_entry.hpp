@@ -6,6 +6,7 @@
 #include <ebb/time.hpp>
 
 #include <boost/intrusive/list.hpp>
+#include <optional>
 
 namespace ebb::detail {
 
@@ -43,9 +44,10 @@ struct PoolEntry : Hook<NameBucket>, Hook<Lane> {
 
     std::uint32_t spawn_count = 0;
     std::uint8_t flags = 0;
+    /// Object<Target>'s, which would otherwise take eight bytes.
+    bool has_target = false;
     std::uint16_t hooks_running = 0;
     /// Null outside a pool.
-    PoolCore* pool = nullptr;
     Slot* slot = nullptr;
     NameBucket* bucket = nullptr;
     Lane* lane = nullptr;
@@ -55,6 +57,8 @@ struct PoolEntry : Hook<NameBucket>, Hook<Lane> {
     /// Null for most objects.
     ObjectLinks* links = nullptr;
 
+    /// Through the lane, which saves each object a pointer.
+    [[nodiscard]] inline PoolCore& pool() const noexcept;
     [[nodiscard]] bool has(unsigned mask) const noexcept { return (flags & mask) != 0; }
     void set(Flag flag, bool on) noexcept { flags = static_cast<std::uint8_t>(on ? flags | flag : flags & ~flag); }
     /// Only a veto can keep such an object.
@@ -84,5 +88,21 @@ struct ObjectLinks {
     std::uint32_t straggler_position = not_in_heap;
     std::uint64_t visit = 0;
 };
+
+/// The unused objects that share a priority and an expiry. They are evicted, and expire, in order of last use.
+struct Lane {
+    /// An unspawn appends here, so the list is sorted for free.
+    List<PoolEntry, Lane> in_order;
+    PoolCore* pool = nullptr;
+    std::uint32_t eviction_position = not_in_heap;
+    std::uint32_t expiry_position = not_in_heap;
+    /// Objects that became unused long after their last use: unlocked, or left by their dependents.
+    IndexedHeap<std::uint64_t, ObjectLinks, &ObjectLinks::straggler_position> stragglers;
+    std::size_t members = 0;
+    std::int32_t priority = 0;
+    std::optional<Duration> own_expiry;
+};
+
+PoolCore& PoolEntry::pool() const noexcept { return *lane->pool; }
 
 }  // namespace ebb::detail

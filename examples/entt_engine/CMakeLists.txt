@@ -1,0 +1,8 @@
+add_executable(ebb_example_entt_engine main.cpp)
+target_link_libraries(ebb_example_entt_engine PRIVATE ebb::ebb)
+target_include_directories(ebb_example_entt_engine SYSTEM PRIVATE ${EBB_ENTT_INCLUDE_DIR})
+ebb_own_target(ebb_example_entt_engine)
+if(EBB_BUILD_TESTS)
+    add_test(NAME examples.entt_engine COMMAND ebb_example_entt_engine)
+    set_tests_properties(examples.entt_engine PROPERTIES PASS_REGULAR_EXPRESSION "^100 sparks were shown on 10 EnTT")
+endif()

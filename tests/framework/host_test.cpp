@@ -1,0 +1,118 @@
+#include <gtest/gtest.h>
+#include <ebb/host.hpp>
+#include <ebb/name.hpp>
+
+#include <stdexcept>
+#include <thread>
+
+#include "support/diagnostics_log.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+using ebb::ErrorCode;
+
+template <char letter, int rank = 0>
+struct Part final : ebb::Module {
+    explicit Part(std::string* log) : log(log) {}
+    [[nodiscard]] int priority() const override { return rank; }
+    void update(const ebb::Tick& tick) override {
+        *log += letter;
+        last = tick;
+        if (on_update) std::exchange(on_update, nullptr)();
+    }
+    void shutdown() override { *log += {'~', letter}; }
+
+    std::string* log;
+    ebb::Tick last;
+    std::function<void()> on_update;
+};
+
+TEST(Host, UpdatesByPriorityAndShutsDownInReverse) {
+    struct User final : ebb::Module {
+        User(ebb::Host& host, std::string* log) : log(log) { host.add<Part<'n', -1>>(log); }
+        void shutdown() override { *log += "~u"; }
+        std::string* log;
+    };
+    std::string log;
+    {
+        ebb::Host host;
+        host.add<Part<'a'>>(&log);
+        host.add<User>(&log);
+        host.add<Part<'b', 5>>(&log);
+        host.add<Part<'c'>>(&log);
+        host.tick(1ms);
+    }
+    EXPECT_EQ(log, "bacn~c~b~u~n~a");
+}
+
+TEST(Host, KeepsTwoClocks) {
+    std::string log;
+    ebb::Host host;
+    const auto& part = host.add<Part<'a'>>(&log);
+    host.tick(1s);
+    host.tick(2s, 500ms);
+    EXPECT_EQ(host.real_time(), 3s);
+    EXPECT_EQ(host.game_time(), 1500ms);
+    EXPECT_EQ(part.last.frame, 2U);
+    EXPECT_FLOAT_EQ(part.last.seconds, 0.5F);
+}
+
+TEST(Host, RefusesBadTicksAndRepeatedArguments) {
+    const ebb::test::DiagnosticsLog diagnostics;
+    std::string log;
+    ebb::Host host;
+    auto& part = host.add<Part<'a'>>(&log);
+    EXPECT_EQ(&host.add<Part<'a'>>(nullptr), &part);
+    host.tick(-1ms);
+    host.tick(ebb::never);
+    std::thread([&] { host.tick(1ms); }).join();
+    part.on_update = [&] { host.tick(1ms); };
+    host.tick(1ms);
+    host.shutdown();
+    host.tick(1ms);
+    EXPECT_EQ(log, "a~a");
+    EXPECT_EQ(diagnostics.count(ErrorCode::invalid_argument), 2);
+    for (const auto code :
+         {ErrorCode::already_exists, ErrorCode::wrong_thread, ErrorCode::invalid_state, ErrorCode::closed}) {
+        EXPECT_EQ(diagnostics.count(code), 1) << to_string(code);
+    }
+}
+
+TEST(Host, AddAndShutdownInsideATickWaitForItsEnd) {
+    std::string log;
+    ebb::Host host;
+    host.add<Part<'a'>>(&log).on_update = [&] { host.add<Part<'c', 9>>(&log).on_update = [&] { host.shutdown(); }; };
+    host.tick(1ms);
+    host.tick(1ms);
+    EXPECT_EQ(log, "aca~c~a");
+}
+
+#if __cpp_exceptions
+TEST(Host, TicksOnAfterAModuleThrew) {
+    std::string log;
+    ebb::Host host;
+    host.add<Part<'a'>>(&log).on_update = [] { throw std::runtime_error("update"); };
+    EXPECT_THROW(host.tick(1ms), std::runtime_error);
+    host.tick(1ms);
+    EXPECT_EQ(log, "aa");
+}
+#endif
+
+TEST(Name, EqualTextsShareAnIdAcrossThreads) {
+    const auto intern = [](std::vector<ebb::Name>& names) {
+        for (int i = 0; i < 5000; ++i) names.emplace_back("name " + std::to_string(i));
+    };
+    std::vector<ebb::Name> mine;
+    std::vector<ebb::Name> theirs;
+    std::thread other(intern, std::ref(theirs));
+    intern(mine);
+    other.join();
+    EXPECT_EQ(mine, theirs);
+    EXPECT_EQ(mine[4321].view(), "name 4321");
+    EXPECT_EQ(ebb::Name(""), ebb::Name());
+    EXPECT_STREQ(ebb::Name().c_str(), "");
+    EXPECT_NE(ebb::Name(std::string_view("a\0b", 3)), ebb::Name("a"));
+}
+
+}  // namespace

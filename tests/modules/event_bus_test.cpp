@@ -1,0 +1,99 @@
+#include <gtest/gtest.h>
+#include <ebb/event_bus.hpp>
+#include <ebb/host.hpp>
+
+#include <stdexcept>
+#include <thread>
+
+#include "support/diagnostics_log.hpp"
+
+namespace {
+
+struct Hit final : ebb::IReference {
+    int damage = 0;
+    void clear() override { damage = 0; }
+};
+
+class Events : public testing::Test {
+protected:
+    ebb::Subscription record(int offset = 0) {
+        return bus.subscribe<int>([this, offset](int event) { heard.push_back(event + offset); });
+    }
+
+    std::vector<int> heard;
+    ebb::Host host;
+    ebb::EventBus& bus = host.add<ebb::EventBus>();
+};
+
+TEST_F(Events, SendIsImmediateAndPostWaitsForTheTick) {
+    const auto numbers = record();
+    const auto hits = bus.subscribe<Hit>([&](const Hit& hit) { heard.push_back(hit.damage); });
+    auto hit = ebb::ReferencePool::acquire<Hit>();
+    hit->damage = 1;
+    bus.post(std::move(hit));
+    bus.post(2);
+    bus.post(2.5);
+    bus.send(3);
+    host.tick({});
+    EXPECT_EQ(heard, (std::vector{3, 1, 2}));
+    EXPECT_EQ(ebb::ReferencePool::stats<Hit>().in_use, 0U);
+}
+
+TEST_F(Events, HandlersMaySubscribeUnsubscribeAndPost) {
+    ebb::Subscription self;
+    ebb::Subscription later;
+    ebb::Subscription added;
+    self = bus.subscribe<int>([&](int) {
+        self.reset();
+        later.reset();
+        added = record(200);
+        bus.post(2);
+    });
+    later = record(100);
+    const auto last = record();
+    bus.post(1);
+    host.tick({});
+    EXPECT_EQ(heard, (std::vector{1}));
+    host.tick({});
+    EXPECT_EQ(heard, (std::vector{1, 2, 202}));
+}
+
+TEST_F(Events, OnlyPostWorksFromOtherThreads) {
+    const ebb::test::DiagnosticsLog log;
+    const auto numbers = record();
+    std::thread poster([&] {
+        bus.send(-1);
+        for (int i = 0; i < 10'000; ++i) bus.post(i);
+    });
+    while (heard.size() < 10'000) host.tick({});
+    poster.join();
+    EXPECT_TRUE(std::ranges::is_sorted(heard) && heard.front() == 0);
+    EXPECT_EQ(log.count(ebb::ErrorCode::wrong_thread), 1);
+}
+
+TEST_F(Events, ShutdownDeliversTheQueueAndSubscriptionsMayOutliveTheBus) {
+    ebb::Subscription late;
+    {
+        ebb::Host other;
+        late = other.add<ebb::EventBus>().subscribe<int>([&](int event) { heard.push_back(event); });
+        other.add<ebb::EventBus>().post(1);
+    }
+    EXPECT_EQ(heard, (std::vector{1}));
+    EXPECT_FALSE(late);
+}
+
+#if __cpp_exceptions
+TEST_F(Events, EventWhoseHandlerThrewIsNotDeliveredAgain) {
+    const auto numbers = record();
+    const auto thrower = bus.subscribe<int>([](int event) {
+        if (event == 1) throw std::runtime_error("handler");
+    });
+    bus.post(1);
+    bus.post(2);
+    EXPECT_THROW(host.tick({}), std::runtime_error);
+    host.tick({});
+    EXPECT_EQ(heard, (std::vector{1, 2}));
+}
+#endif
+
+}  // namespace

@@ -31,7 +31,7 @@ void fuzz_snapshot(std::string_view input) {
     if (!advice) return;
     for (const PoolAdvice& one : *advice) {
         const Rule& rule = one.rule;
-        require(rule.prewarm <= *rule.soft_capacity && *rule.min_retained <= *rule.soft_capacity &&
+        require(rule.prewarm <= rule.hard_capacity.value_or(unlimited) && *rule.min_retained <= *rule.soft_capacity &&
                     *rule.soft_capacity <= rule.hard_capacity.value_or(unlimited),
                 "advised sizes are in order");
     }

@@ -132,6 +132,35 @@ TEST(Advice, WarmsScopedPoolsWithTheirSceneSoThatTheyGoWithIt) {
     EXPECT_EQ(ships.stats().total, 0U);
 }
 
+TEST(Advice, KeepsAPhaseThatTheGameWarmsIn) {
+    Game game;
+    game.entities.add_group("enemies").value();
+    game.entities.configure({.rules = {{.prewarm = 1, .phase = WarmupPhase::battle_prepare}}}).value();
+    game.burst(game.entities.spawner<Ship>("enemies"), 2, game.resources.open_scope());
+    EXPECT_EQ(tuned(game).rules.at(0).phase, WarmupPhase::battle_prepare);
+}
+
+TEST(Advice, StarvesNoPoolUnderItsGroupsLimit) {
+    for (const auto& [limit, prewarm] : {std::pair(24U, 12U), {20U, 9U}, {10U, 0U}}) {
+        const auto play = [group_limit = limit](Game& game) {
+            game.entities.add_group("enemies", {}, group_limit).value();
+            const std::array both{game.entities.spawner<Ship>("enemies"),
+                                  game.entities.spawner<Ship>("enemies", "ship.gltf")};
+            for (const Spawner<Ship>& ships : both) {
+                game.run(10, 10s);
+                game.burst(ships, 9);
+                EXPECT_EQ(ships.stats().exhaustions, 0U);
+            }
+        };
+        Game first;
+        play(first);
+        EXPECT_EQ(tuned(first).rules.at(0).prewarm, prewarm);
+        Game second;
+        second.entities.configure(tuned(first)).value();
+        play(second);
+    }
+}
+
 TEST(Advice, KeepsALimitThatDropsRequestsAndSaysSo) {
     Game game;
     game.entities.add_group("effects", profiles::effect()).value();

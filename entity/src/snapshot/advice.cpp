@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <span>
 
 #include "rules.hpp"
 #include "snapshot/settings.hpp"
@@ -25,8 +26,10 @@ struct Demand {
     std::size_t peak_active = 0;
     std::size_t peak_total = 0;
     std::uint64_t exhaustions = 0;
+    std::size_t least = 0;
     std::size_t soft = unlimited;
     std::size_t hard = unlimited;
+    WarmupPhase phase = WarmupPhase::app_initialize;
     bool scoped = false;
 };
 
@@ -36,12 +39,16 @@ Error contradiction(const Snapshot::EntityRow& row, std::string_view what) {
 
 Result<> read_capacity(const Snapshot::EntityRow& row, std::string_view key, std::size_t& count) {
     const std::string_view text = setting(row.profile, key);
-    if (text == "unlimited") return {};
+    if (text == "unlimited") {
+        count = unlimited;
+        return {};
+    }
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
     if (error == std::errc() && end == text.data() + text.size()) return {};
     return contradiction(row, fmt::format("have a profile without a valid {}", key));
 }
 
+/// Sorted by group.
 Result<std::vector<Demand>> gather(const Snapshot& snapshot) {
     std::map<std::string_view, const PoolStats*> stats_by_name;
     for (const Snapshot::PoolRow& pool : snapshot.pools) stats_by_name.emplace(pool.name, &pool.stats);
@@ -57,6 +64,10 @@ Result<std::vector<Demand>> gather(const Snapshot& snapshot) {
         Demand& demand = by_rule[{row.group, detail::rule_spelling(row.asset)}];
         if (demand.pools++ == 0) {
             demand.row = &row;
+            const std::optional<WarmupPhase> phase = detail::phase_of(row.rule_phase);
+            if (!phase) return contradiction(row, "have an unknown rule_phase");
+            demand.phase = *phase;
+            if (Result<> read = read_capacity(row, "min_retained", demand.least); !read) return read.error();
             if (Result<> read = read_capacity(row, "soft_capacity", demand.soft); !read) return read.error();
             if (Result<> read = read_capacity(row, "hard_capacity", demand.hard); !read) return read.error();
         }
@@ -82,45 +93,85 @@ std::size_t headroom(std::size_t peak) {
 
 bool may_create(const Demand& demand) { return setting(demand.row->profile, "allow_runtime_expand") != "false"; }
 
-void size_unused(const Demand& demand, PoolAdvice& advice) {
-    Rule& rule = advice.rule;
-    rule.prewarm = may_create(demand) ? 0 : std::min(demand.peak_total, demand.hard);
-    rule.min_retained = rule.prewarm;
-    rule.soft_capacity = std::max(std::min(demand.soft, demand.hard), rule.prewarm);
-    rule.hard_capacity = demand.hard;
-    advice.reasons.emplace_back(rule.prewarm == 0
-                                    ? "Never used, so nothing is made ahead or retained; its capacities stay."
-                                    : "Never used, but only warm-up creates its instances, so it keeps what it had.");
+/// Where a full pool refuses or recycles instead, its hard capacity is the game's design, and not ours to move.
+bool grows(const Demand& demand) {
+    const std::string_view overflow = setting(demand.row->profile, "overflow");
+    return may_create(demand) && (overflow == "expand" || overflow == "one_shot");
 }
 
-void size_used(const Demand& demand, PoolAdvice& advice) {
-    Rule& rule = advice.rule;
-    const std::string overflow = detail::as_one_line(setting(demand.row->profile, "overflow"));
-    // Where a full pool refuses or recycles, its hard capacity is the game's design, and not ours to move.
-    const bool grows = may_create(demand) && (overflow == "expand" || overflow == "one_shot");
-    const std::size_t ceiling = grows ? unlimited : demand.hard;
-    const std::size_t peak = demand.peak_active;
-    rule.prewarm = std::min(peak + headroom(peak), ceiling);
+void set_sizes(const Demand& demand, Rule& rule) {
+    if (const std::size_t peak = demand.peak_active; peak != 0) {
+        const std::size_t ceiling = grows(demand) ? unlimited : demand.hard;
+        rule.prewarm = std::min(peak + headroom(peak), ceiling);
+        rule.soft_capacity = std::min(peak + std::max<std::size_t>(2 * headroom(peak), 1), ceiling);
+    } else {
+        rule.prewarm = may_create(demand) ? 0 : std::min(demand.peak_total, demand.hard);
+        rule.soft_capacity = std::max(std::min(demand.soft, demand.hard), rule.prewarm);
+    }
     rule.min_retained = rule.prewarm;
-    rule.soft_capacity = std::min(peak + std::max<std::size_t>(2 * headroom(peak), 1), ceiling);
     rule.hard_capacity = std::max(demand.hard, *rule.soft_capacity);
+}
 
-    std::vector<std::string>& reasons = advice.reasons;
-    reasons.push_back(fmt::format("Its peak was {} active: make {} ahead and retain them, and trim a surge above {}.",
-                                  peak, rule.prewarm, *rule.soft_capacity));
+std::vector<std::string> reasons_for(const Demand& demand, const Rule& rule) {
+    if (demand.peak_active == 0) {
+        return {rule.prewarm == 0 ? "Never used, so nothing is made ahead or retained; its capacities stay."
+                                  : "Never used, but only warm-up creates its instances, so it keeps what it had."};
+    }
+    std::vector<std::string> reasons{fmt::format("Its peak was {} active: make {} ahead, and retain {}.",
+                                                 demand.peak_active, rule.prewarm, *rule.min_retained)};
+    const std::string overflow = detail::as_one_line(setting(demand.row->profile, "overflow"));
     if (rule.hard_capacity != demand.hard) {
-        reasons.push_back(
-            fmt::format("The hard capacity rises from {}; {} went past it anyway.", demand.hard, overflow));
-    } else if (demand.exhaustions != 0 && !grows) {
+        reasons.push_back(fmt::format("The hard capacity rises from {}, as the pool grows past it anyway ({}).",
+                                      demand.hard, overflow));
+    } else if (demand.exhaustions != 0 && !grows(demand)) {
         reasons.push_back(fmt::format("Requests found it full {} time{} ({}), so the true demand is higher.",
                                       demand.exhaustions, demand.exhaustions == 1 ? "" : "s", overflow));
-        reasons.push_back(fmt::format("To serve them, raise {} and tune again.", peak >= demand.hard ? "hard_capacity"
-                                                                                 : may_create(demand)
-                                                                                     ? "its group's limit"
-                                                                                     : "prewarm"));
-    } else if (rule.soft_capacity == ceiling) {
+        const char* const limit = may_create(demand) ? "its group's limit" : "prewarm";
+        reasons.push_back(fmt::format("To serve them, raise {} and tune again.",
+                                      demand.peak_active >= demand.hard ? "hard_capacity" : limit));
+    } else if (rule.soft_capacity == demand.hard && demand.hard != unlimited && !grows(demand)) {
         reasons.emplace_back("The hard capacity limits the headroom.");
     }
+    if (demand.pools > 1) {
+        reasons.push_back(
+            fmt::format("{} entity types share this rule, and each gets the size of the busiest.", demand.pools));
+    }
+    return reasons;
+}
+
+/// Idle instances hold their places under a group's limit, so what its pools retain together must fit in it.
+void fit_group(std::span<const Demand> demands, std::span<PoolAdvice> group) {
+    const std::optional<std::uint64_t> limit = demands[0].row->group_limit;
+    std::uint64_t advised = 0;
+    std::uint64_t peaks = 0;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+        advised += demands[i].pools * group[i].rule.prewarm;
+        peaks += demands[i].pools * demands[i].peak_active;
+    }
+    if (!limit || advised <= *limit) return;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+        const Demand& demand = demands[i];
+        Rule& rule = group[i].rule;
+        if (demand.peak_active == 0) continue;
+        if (peaks <= *limit) {
+            rule.min_retained = rule.prewarm = std::min(rule.prewarm, demand.peak_active);
+        } else {
+            rule.soft_capacity = std::min(demand.soft, demand.hard);
+            rule.min_retained = std::min(demand.least, *rule.soft_capacity);
+            rule.prewarm = static_cast<std::size_t>(std::min<std::uint64_t>(demand.row->rule_prewarm, demand.hard));
+            rule.hard_capacity = demand.hard;
+        }
+        group[i].reasons.push_back(fmt::format("Its group's limit of {} {}.", *limit,
+                                               peaks <= *limit
+                                                   ? "leaves no room for headroom"
+                                                   : "is below the sum of its pools' peaks, so its sizes stay"));
+    }
+}
+
+WarmupPhase phase_for(const Demand& demand) {
+    // A phase that the game chose is one that it starts, perhaps the only one.
+    if (demand.phase != WarmupPhase::app_initialize && demand.row->rule_prewarm != 0) return demand.phase;
+    return demand.scoped ? WarmupPhase::scene_load : WarmupPhase::app_initialize;
 }
 
 /// Gives the advice a profile of its own name, so that the file stands alone and replaces no preset.
@@ -139,22 +190,25 @@ void copy_profile(const Snapshot::EntityRow& row, std::map<std::string, Snapshot
 }  // namespace
 
 Result<std::vector<PoolAdvice>> advise(const Snapshot& snapshot) {
-    const Result<std::vector<Demand>> demands = gather(snapshot);
-    if (!demands) return demands.error();
-    std::vector<PoolAdvice> all;
+    const Result<std::vector<Demand>> gathered = gather(snapshot);
+    if (!gathered) return gathered.error();
+    const std::span<const Demand> demands = *gathered;
+    std::vector<PoolAdvice> all(demands.size());
+    for (std::size_t i = 0, first_of_group = 0; i < all.size(); ++i) {
+        const Snapshot::EntityRow& row = *demands[i].row;
+        all[i].rule = {.asset = row.asset, .group = row.group, .phase = phase_for(demands[i]), .mount = row.rule_mount};
+        set_sizes(demands[i], all[i].rule);
+        if (i + 1 != all.size() && demands[i + 1].row->group == row.group) continue;
+        const std::size_t count = i + 1 - first_of_group;
+        fit_group(demands.subspan(first_of_group, count), std::span(all).subspan(first_of_group, count));
+        first_of_group = i + 1;
+    }
     std::map<std::string, Snapshot::Settings> named;
-    for (const Demand& demand : *demands) {
-        const Snapshot::EntityRow& row = *demand.row;
-        PoolAdvice& advice = all.emplace_back();
-        advice.rule = {.asset = row.asset,
-                       .group = row.group,
-                       .phase = demand.scoped ? WarmupPhase::scene_load : WarmupPhase::app_initialize,
-                       .mount = row.rule_mount};
-        (demand.peak_active == 0 ? size_unused : size_used)(demand, advice);
-        if (demand.pools > 1) {
-            advice.reasons.push_back(
-                fmt::format("{} entity types share this rule, and each gets the size of the busiest.", demand.pools));
-        }
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const Snapshot::EntityRow& row = *demands[i].row;
+        PoolAdvice& advice = all[i];
+        const std::vector<std::string> reasons = reasons_for(demands[i], advice.rule);
+        advice.reasons.insert(advice.reasons.begin(), reasons.begin(), reasons.end());
         if (!row.rule_profile.empty()) copy_profile(row, named, advice);
         // Left unsaid, it stays unlimited, unless a preset limits it.
         if (advice.rule.hard_capacity == unlimited &&

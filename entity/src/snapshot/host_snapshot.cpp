@@ -63,7 +63,10 @@ void add_entities(const EntityManager& entities, Snapshot& snapshot) {
                                      .scoped = pool.scoped,
                                      .rule_profile = pool.rule_profile,
                                      .rule_mount = pool.rule_mount,
+                                     .rule_phase = std::string(detail::spell(pool.rule_phase)),
+                                     .rule_prewarm = pool.rule_prewarm,
                                      .profile = detail::settings_of(pool.profile)});
+        if (pool.group_limit != unlimited) snapshot.entities.back().group_limit = pool.group_limit;
     }
 }
 

@@ -34,6 +34,12 @@ std::string spell_count(std::size_t count) { return count == unlimited ? "unlimi
 
 std::string_view spell(WarmupPhase phase) { return phase_names[static_cast<std::size_t>(phase)]; }
 
+std::optional<WarmupPhase> phase_of(std::string_view spelling) {
+    const auto* const found = std::ranges::find(phase_names, spelling);
+    if (found == std::end(phase_names)) return std::nullopt;
+    return static_cast<WarmupPhase>(found - std::begin(phase_names));
+}
+
 Snapshot::Settings settings_of(const Profile& profile) {
     Snapshot::Settings settings{{"kind", word(profile.kind, kind_names)},
                                 {"min_retained", spell_count(profile.min_retained)},

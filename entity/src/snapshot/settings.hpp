@@ -16,5 +16,6 @@ std::string_view setting(const Snapshot::Settings& settings, std::string_view ke
 
 std::string spell_count(std::size_t count);
 std::string_view spell(WarmupPhase phase);
+std::optional<WarmupPhase> phase_of(std::string_view spelling);
 
 }  // namespace ebb::detail

@@ -79,6 +79,11 @@ struct Snapshot {
         bool scoped = false;
         std::string rule_profile;
         std::string rule_mount;
+        /// The spelling of a `WarmupPhase`.
+        std::string rule_phase;
+        std::uint64_t rule_prewarm = 0;
+        /// Unset if it is unlimited.
+        std::optional<std::uint64_t> group_limit;
         Settings profile;
     };
 

@@ -97,6 +97,9 @@ void for_each_field(MaybeConst<Snapshot::EntityRow> auto& row, auto visit) {
     visit("scoped", row.scoped);
     visit("rule_profile", row.rule_profile);
     visit("rule_mount", row.rule_mount);
+    visit("rule_phase", row.rule_phase);
+    visit("rule_prewarm", row.rule_prewarm);
+    visit("group_limit", row.group_limit);
     visit("profile", row.profile);
 }
 

@@ -76,7 +76,12 @@ bool is_bundle(const PoolEntry& entry) { return entry.pool().labels.noun == "bun
 std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, const Vetoes& vetoes) {
     std::vector<std::string> reasons;
     const ObjectBase& object = ObjectAccess::object(entry);
-    if (const std::size_t handles = entry.spawn_count - holders.spawns; handles != 0) {
+    if (const auto& holding_scopes = entry.pool().labels.holding_scopes) {
+        for (const Name scope : holding_scopes(object.name())) {
+            reasons.push_back(scope.empty() ? "a scope" : fmt::format("scope \"{}\"", as_one_line(scope.view())));
+        }
+    }
+    if (const std::size_t handles = entry.spawn_count - holders.spawns - reasons.size(); handles != 0) {
         reasons.push_back(is_instance(entry) ? "its entity" : count_of(handles, "handle"));
     }
     if (const std::size_t pins = object.dependents() - holders.edges; pins != 0) {

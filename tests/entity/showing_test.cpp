@@ -222,6 +222,13 @@ TEST_P(Entities, ScopeTakesItsEntitiesInstancesAndAssetsAndNothingElse) {
     EXPECT_EQ(level_only.show({.scope = level}).error().code(), ErrorCode::closed);
 }
 
+TEST_P(Entities, WhyAliveTellsAScopeFromAHandle) {
+    const Scope level = resources.open_scope("reef");
+    const AnyAsset asset = resources.load_any("a.bin", {.scope = level}).value();
+    EXPECT_EQ(pools.why_alive(asset.id()),
+              (std::vector<std::string>{"asset a.bin <- scope \"reef\"", "asset a.bin <- 1 handle"}));
+}
+
 TEST_P(Entities, ShutdownFromAHookFreesEverythingOnce) {
     const auto spawner = entities.spawner<Actor>("cast", "a.bin");
     const EntityHandle waiting = entities.spawner<Actor>("cast", "b.bin").show().value();

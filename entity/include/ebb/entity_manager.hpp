@@ -131,6 +131,7 @@ public:
     Result<> configure(PoolConfig config);
     /// Warms the pools whose rule has this phase: those that a Spawner still refers to, and those of groups with a
     /// type.
+    /// `scene_load` also loads the asset of each such pool that no rule warms, and fills it to `min_retained`.
     WarmupTicket warm_up(WarmupPhase phase, ScopeId scope = {});
     /// While the game is busy, pools do not shrink below their soft capacity. O(pools).
     void set_busy(bool busy);

@@ -71,7 +71,16 @@ Runtime::Runtime(Host& host, std::vector<AssetObject*>& loaded, ResourceOptions 
       pools(host.add<ObjectPoolManager>()),
       options(checked(std::move(options))),
       store(pools, loaded, this->options),
-      graph(catalog, store, this->options) {}
+      graph(catalog, store, this->options) {
+    // The pool may outlive this, but is empty by then, so nothing asks.
+    store.assets().core().labels.holding_scopes = [this](Name key) {
+        std::vector<Name> names;
+        for (const auto& [id, scope] : scopes_) {
+            if (scope->holds(key)) names.push_back(scope->name);
+        }
+        return names;
+    };
+}
 
 Result<> Runtime::check_caller(std::string_view call) const {
     if (Result<> own = check_thread(call); !own || !graph.sealed()) return own;

@@ -22,6 +22,7 @@ public:
     /// Drops its holds, and adds all that it has touched to `unused`.
     void let_go(std::vector<ObjectId>& unused);
 
+    [[nodiscard]] bool holds(Name key) const { return held_.contains(key.id()); }
     /// Oldest first.
     [[nodiscard]] const std::set<std::uint64_t>& requests() const noexcept { return requests_; }
     /// `waiting` is the number of assets that its requests wait for now.

@@ -15,7 +15,7 @@ void Selection::choose(const AnyPool& pool) {
 
 void Selection::choose(ObjectId object) {
     object_ = object;
-    if (object) pool_ = AnyPool(detail::ObjectAccess::ref(object).alive()->pool->shared_from_this());
+    if (object) pool_ = AnyPool(detail::ObjectAccess::ref(object).alive()->pool().shared_from_this());
     refresh();
 }
 

@@ -32,6 +32,8 @@ struct PoolLabels {
     std::string asset;
     /// One of Ebb's own, which only its module may destroy.
     bool reserved = false;
+    /// The names of the scopes that each hold one spawn of an object. May be empty.
+    std::function<std::vector<Name>(Name object)> holding_scopes;
 };
 
 struct CostSamples {

@@ -9,7 +9,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 # The flags of our own builds. They are private, so they never reach a user's targets.
-# NEEDS_EXCEPTIONS exempts a target from EBB_NO_EXCEPTIONS.
+# NEEDS_EXCEPTIONS keeps a target's exceptions under EBB_NO_EXCEPTIONS; the libraries have no RTTI to offer it.
 function(ebb_own_target target)
     cmake_parse_arguments(PARSE_ARGV 1 arg "NEEDS_EXCEPTIONS" "" "")
     target_compile_features(${target} PUBLIC cxx_std_20)
@@ -22,8 +22,11 @@ function(ebb_own_target target)
             target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
         endif()
     endif()
-    if(EBB_NO_EXCEPTIONS AND NOT arg_NEEDS_EXCEPTIONS)
-        target_compile_options(${target} PRIVATE -fno-exceptions -fno-rtti)
+    if(EBB_NO_EXCEPTIONS)
+        target_compile_options(${target} PRIVATE -fno-rtti)
+        if(NOT arg_NEEDS_EXCEPTIONS)
+            target_compile_options(${target} PRIVATE -fno-exceptions)
+        endif()
     endif()
     if(EBB_THREAD_TESTS_ONLY)
         ebb_drop_tests_without_threads(${target})

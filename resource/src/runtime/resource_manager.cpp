@@ -87,7 +87,7 @@ std::vector<Name> ResourceManager::bundles() const {
     if (!runtime_->check_thread("ResourceManager::bundles")) return names;
     const auto& pool = runtime_->store.bundles();
     for (const ObjectId id : pool.objects()) names.push_back(pool.get(id)->name());
-    std::ranges::sort(names, {}, &Name::view);
+    std::ranges::sort(names, {}, [](Name name) { return name.view(); });
     return names;
 }
 

@@ -81,7 +81,19 @@ void PoolSet::destroy(std::span<const Pool> pools, bool report_leaks) {
     }
     enter_release();
     const Finally done([this] { leave_release(); });
-    tear_down(*this, pools, report_leaks);
+    // An object whose hook started the shutdown is still there, and must go before what it uses.
+    if (report_leaks && has_doomed_object()) {
+        postponed_.insert(postponed_.begin(), pools.begin(), pools.end());
+    } else {
+        tear_down(*this, pools, report_leaks);
+    }
+}
+
+bool PoolSet::has_doomed_object() const {
+    return std::ranges::any_of(destroyed_, [](const Pool& pool) {
+        return std::ranges::any_of(pool->objects(),
+                                   [](const SlotRef& object) { return object.alive()->has(PoolEntry::doomed); });
+    });
 }
 
 void PoolSet::set_sample_period(std::uint32_t period) {
@@ -101,6 +113,7 @@ void PoolSet::finish_deferred() {
         --releasing_;
         std::erase_if(destroyed_, [](const Pool& pool) { return pool->size_ == 0; });
     });
+    if (!postponed_.empty() && !has_doomed_object()) tear_down(*this, std::exchange(postponed_, {}), true);
     while (!shedding_.empty()) {
         const Pool pool = std::move(shedding_.back());
         shedding_.pop_back();

@@ -54,12 +54,15 @@ public:
 
 private:
     void finish_deferred();
+    [[nodiscard]] bool has_doomed_object() const;
 
     /// Releases in progress.
     unsigned releasing_ = 0;
     std::unordered_map<Name, Pool> pools_;
     /// Destroyed pools stay in memory until their last object's hook, and every release, has returned.
     std::vector<Pool> destroyed_;
+    /// Closed by a shutdown, and waiting for such a hook to return.
+    std::vector<Pool> postponed_;
     std::vector<Pool> shedding_;
     std::uint64_t serials_ = 0;
 };

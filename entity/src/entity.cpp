@@ -30,12 +30,16 @@ NodeId Entity::node() const noexcept { return ebb_instance_->node; }
 
 const AnyAsset& Entity::asset() const noexcept { return ebb_instance_->asset; }
 
-Transform Entity::engine_transform() const { return node() ? entities().engine().local_transform(node()) : ebb_local_; }
+Transform Entity::engine_transform() const {
+    return node() ? entities().engine().local_transform(node()) : ebb_node_.local;
+}
 
-Transform Entity::world_transform() const { return node() ? entities().engine().world_transform(node()) : ebb_local_; }
+Transform Entity::world_transform() const {
+    return node() ? entities().engine().world_transform(node()) : ebb_node_.local;
+}
 
 void Entity::place_in_engine() {
-    if (node()) entities().engine().place(node(), ebb_local_);
+    if (node()) entities().engine().place(node(), ebb_node_.local);
 }
 
 void Entity::move_in_engine(Vec3 position) {

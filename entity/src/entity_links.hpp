@@ -51,4 +51,13 @@ struct EntityLinks : Hook<Sibling>, Hook<ByAge> {
 
 inline PoolEntry& entry_of(Instance& instance) noexcept { return ObjectAccess::entry(instance); }
 
+/// Starts to fetch an instance's four cache lines, which would otherwise miss one after another.
+EBB_INLINE void prefetch_instance(const Instance* instance) noexcept {
+    const auto* const memory = reinterpret_cast<const std::byte*>(instance);
+    prefetch(memory);
+    prefetch(memory + 64);
+    prefetch(memory + 128);
+    prefetch(memory + 192);
+}
+
 }  // namespace ebb::detail

@@ -67,7 +67,6 @@ std::shared_ptr<InstancePool> EntityManager::open_pool(Name group, Name asset, c
 Result<> EntityManager::hide(EntityHandle entity, HideMode mode) {
     if (!world_->on_own_thread()) [[unlikely]]
         return hide_checked(*world_, entity, mode);
-    world_->handles.prefetch(entity);
     Instance* const instance = world_->handles.find(entity);
     if (instance == nullptr || !instance->pool->core->fast()) [[unlikely]]
         return hide_checked(*world_, entity, mode);

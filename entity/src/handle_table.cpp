@@ -18,25 +18,37 @@ void HandleTable::take_serials() noexcept {
 }
 
 void HandleTable::add(Instance& instance) {
-    if (free_.empty()) {
-        free_.push_back(static_cast<std::uint32_t>(instances_.size()));
-        instances_.push_back(nullptr);
+    const auto address = reinterpret_cast<std::uintptr_t>(&instance);
+    const std::size_t line = address / line_size % region_lines;
+    const auto [found, is_new] = region_by_base_.try_emplace(address - line * line_size);
+    if (is_new) {
+        if (free_.empty()) {
+            free_.push_back(static_cast<std::uint32_t>(regions_.size()));
+            regions_.emplace_back();
+        }
+        found->second = free_.back();
+        free_.pop_back();
+        regions_[found->second].base = found->first;
     }
-    instance.handle = {free_.back()};
-    instances_[free_.back()] = &instance;
-    free_.pop_back();
+    regions_[found->second].starts[line] = true;
+    instance.handle = {found->second * region_lines + line};
 }
 
 void HandleTable::remove(Instance& instance) {
-    const auto index = static_cast<std::uint32_t>(instance.handle.value & index_mask);
-    instances_[index] = nullptr;
-    free_.push_back(index);
+    const std::size_t index = instance.handle.value & index_mask;
+    Region& region = regions_[index / region_lines];
+    region.starts[index % region_lines] = false;
+    if (region.starts.any()) return;
+    region_by_base_.erase(region.base);
+    free_.push_back(static_cast<std::uint32_t>(index / region_lines));
 }
 
 std::vector<EntityHandle> HandleTable::live() const {
     std::vector<EntityHandle> handles;
-    for (const Instance* const instance : instances_) {
-        if (instance != nullptr && instance->live()) handles.push_back(instance->handle);
+    for (const Region& region : regions_) {
+        for (std::size_t line = 0; line < region_lines; ++line) {
+            if (region.starts[line] && region.at(line)->live()) handles.push_back(region.at(line)->handle);
+        }
     }
     std::ranges::sort(handles, std::greater<>(), [this](EntityHandle handle) { return age(handle, next_serial_); });
     return handles;

@@ -1,15 +1,21 @@
 #pragma once
 
+#include <bitset>
+#include <unordered_map>
+
 #include "entity_links.hpp"
 
 namespace ebb::detail {
 
 /// Finds instances by handle. A handle is an instance's index here, which it keeps for life, under a serial number.
+///
+/// The index is a region of memory and a cache line in it. A table of pointers would be simpler, but with many entities
+/// it costs every lookup a second cache miss; the regions take under a byte for each instance.
 class HandleTable {
 public:
-    static constexpr unsigned index_bits = 24;
+    static constexpr unsigned index_bits = 26;
 
-    [[nodiscard]] bool full() const noexcept { return free_.empty() && instances_.size() == index_mask + 1; }
+    [[nodiscard]] bool full() const noexcept { return free_.empty() && regions_.size() * region_lines > index_mask; }
     void add(Instance& instance);
     void remove(Instance& instance);
 
@@ -22,19 +28,12 @@ public:
     /// Null unless the entity is loading or shown.
     [[nodiscard]] EBB_INLINE Instance* find(EntityHandle handle) const noexcept {
         const std::size_t index = handle.value & index_mask;
-        Instance* const instance = index < instances_.size() ? instances_[index] : nullptr;
-        return instance != nullptr && instance->handle == handle && instance->live() ? instance : nullptr;
-    }
-
-    /// Starts to fetch an entity's bookkeeping, whose lines would otherwise miss one after another.
-    EBB_INLINE void prefetch(EntityHandle handle) const noexcept {
-        const std::size_t index = handle.value & index_mask;
-        if (index >= instances_.size()) return;
-        if (const auto* const memory = reinterpret_cast<const std::byte*>(instances_[index])) {
-            detail::prefetch(memory);
-            detail::prefetch(memory + 64);
-            detail::prefetch(memory + 192);
-        }
+        if (index / region_lines >= regions_.size()) return nullptr;
+        const Region& region = regions_[index / region_lines];
+        if (!region.starts[index % region_lines]) return nullptr;
+        Instance* const instance = region.at(index % region_lines);
+        prefetch_instance(instance);
+        return instance->handle == handle && instance->live() ? instance : nullptr;
     }
 
     /// Orders shows: the greater, the longer ago. It holds across the serial's wrap.
@@ -53,9 +52,23 @@ public:
 private:
     static constexpr std::uint64_t index_mask = (std::uint64_t{1} << index_bits) - 1;
 
+    static constexpr std::size_t line_size = 64;
+    static constexpr std::size_t region_lines = 256;
+
+    struct Region {
+        std::uintptr_t base = 0;
+        /// The lines at which an instance starts.
+        std::bitset<region_lines> starts;
+
+        [[nodiscard]] Instance* at(std::size_t line) const noexcept {
+            return reinterpret_cast<Instance*>(base + line * line_size);  // NOLINT(performance-no-int-to-ptr)
+        }
+    };
+
     void take_serials() noexcept;
 
-    std::vector<Instance*> instances_;
+    std::vector<Region> regions_;
+    std::unordered_map<std::uintptr_t, std::uint32_t> region_by_base_;
     std::vector<std::uint32_t> free_;
     std::uint64_t next_serial_ = 0;
     std::uint64_t last_serial_ = 0;

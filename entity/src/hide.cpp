@@ -36,6 +36,11 @@ EBB_INLINE void deactivate_and_park(Instance& instance) {
     Engine& engine = *pool.world->engine;
     const Activation mode = pool.profile.activation;
     if (mode == Activation::set_active) [[likely]] {
+        if (NodeState& state = EntityAccess::node(*instance.entity); state.shares_flags) {
+            instance.engine_active = state.active = false;
+            state.parked = true;
+            return;
+        }
         if (instance.engine_active && instance.node) engine.set_active(instance.node, false);
         instance.engine_active = false;
     } else if (mode == Activation::sleep_wake && !instance.asleep) {

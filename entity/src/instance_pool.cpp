@@ -46,7 +46,7 @@ AnyAsset InstancePool::loaded_asset() {
 
 Result<Instance*> InstancePool::create(ScopeId scope, bool one_shot) {
     if (world->handles.full()) {
-        return refuse(ErrorCode::limit_exceeded, fmt::format("{}: a host has at most 2^24 instances", label()));
+        return refuse(ErrorCode::limit_exceeded, fmt::format("{}: a host's instances fill at most 4 GiB", label()));
     }
     Ref<Instance> acquired = type.acquire();
     if (!acquired) return Error::literal(ErrorCode::out_of_memory, "the allocator has no memory for an instance");
@@ -93,7 +93,7 @@ Result<> InstancePool::initialize(Instance& instance, AnyAsset loaded) {
     Entity& entity = instance.construct_entity();
     members.entities[instance.member] = instance.entity = &entity;
     EntityAccess::instance(entity) = &instance;
-    EntityAccess::shared(entity) = engine.share_transform(instance.node, EntityAccess::local(entity));
+    engine.share_state(instance.node, EntityAccess::node(entity));
     entity.on_create();
     if (!instance.node) return Error(ErrorCode::failed, fmt::format("the engine destroyed a new {}", label()));
     if (profile.reset == Reset::full) {

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "entity_links.hpp"
+#include "reuse_forecast.hpp"
 
 namespace ebb::detail {
 
@@ -75,6 +76,7 @@ public:
     /// In the world's list of pools to update.
     bool updating = false;
     Members members;
+    ReuseForecast recently_hidden;
     Profile profile;
 
     Group* group = nullptr;

@@ -4,7 +4,9 @@
 
 namespace ebb::detail {
 
-Result<EntityHandle> show_entity(InstancePool& pool, const ShowOptions& options, std::byte* data, bool block);
+/// `linked` says whether the options have a parent or an id.
+Result<EntityHandle> show_entity(InstancePool& pool, const ShowOptions& options, std::byte* data, bool block,
+                                 bool linked);
 /// Hides a live entity and its descendants. `failure` says why a show did not complete, if it was not cancelled.
 void hide_entity(Instance& instance, HideMode mode, const Error* failure = nullptr);
 /// Hides those that are still live.
@@ -24,6 +26,7 @@ EBB_INLINE void recycle_if_free(Instance& instance) {
     instance.use = Use::none;
     if (instance.fate != HideMode::recycle) [[unlikely]]
         return discard_instance(instance);
+    instance.pool->recently_hidden.add(instance, instance.pool->core->size());
     instance.pool->core->drop_unleased_spawn(entry);
 }
 

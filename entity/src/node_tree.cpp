@@ -50,49 +50,65 @@ void NodeTree::kill(NodeId node) {
     node_destroyed(node);
 }
 
+NodeState* NodeTree::state(NodeId node) {
+    Node* const found = find(node);
+    if (found == nullptr) return nullptr;
+    if (found->state == nullptr) found->state = &details(node).state;
+    return found->state;
+}
+
+NodeId NodeTree::parent_of(const Node& node) noexcept {
+    // A node that Ebb has taken out by its flag still remembers its pool's node.
+    return node.state != nullptr && node.state->shares_flags && !node.state->parked ? NodeId() : node.parent;
+}
+
 void NodeTree::set_active(NodeId node, bool active) {
-    if (Node* const found = find(node)) found->active = active;
+    if (NodeState* const found = state(node)) found->active = active;
 }
 
 void NodeTree::set_parent(NodeId node, NodeId parent, Name socket) {
-    if (Node* const found = find(node)) {
-        found->parent = parent;
-        found->socket = socket;
+    Node* const found = find(node);
+    if (found == nullptr) return;
+    found->parent = parent;
+    found->socket = socket;
+    if (found->state != nullptr) found->state->shares_flags = found->state->parked = false;
+}
+
+void NodeTree::park(NodeId node, NodeId pool_node) {
+    NodeTree::set_parent(node, pool_node, {});
+    if (NodeState* const found = state(node)) {
+        found->parked = true;
+        found->shares_flags = shares_flags_;
     }
 }
 
-void NodeTree::park(NodeId node, NodeId pool_node) { NodeTree::set_parent(node, pool_node, {}); }
-
 void NodeTree::place(NodeId node, const Transform& local) {
-    Node* const found = find(node);
-    if (found == nullptr) return;
-    if (found->local == nullptr) found->local = &details(node).local;
-    *found->local = local;
+    if (NodeState* const found = state(node)) found->local = local;
 }
 
 Transform NodeTree::local_transform(NodeId node) const {
     const Node* const found = find(node);
-    return found != nullptr && found->local != nullptr ? *found->local : Transform();
+    return found != nullptr && found->state != nullptr ? found->state->local : Transform();
 }
 
 Transform NodeTree::world_transform(NodeId node) const {
     Transform world = NodeTree::local_transform(node);
     for (const Node* at = find(node); at != nullptr;) {
-        const Node* const above = find(at->parent);
+        const Node* const above = find(parent_of(*at));
         if (above == nullptr) break;
         if (const Transform* const socket = find_socket(at->parent, at->socket)) world = *socket * world;
-        if (above->local != nullptr) world = *above->local * world;
+        if (above->state != nullptr) world = above->state->local * world;
         at = above;
     }
     return world;
 }
 
-bool NodeTree::share_transform(NodeId node, Transform& storage) {
+void NodeTree::share_state(NodeId node, NodeState& shared) {
     Node* const found = find(node);
-    if (found == nullptr) return false;
-    storage = NodeTree::local_transform(node);
-    found->local = &storage;
-    return true;
+    if (found == nullptr) return;
+    if (found->state != nullptr) shared = *found->state;
+    shared.shares_transform = true;
+    found->state = &shared;
 }
 
 const Transform* NodeTree::find_socket(NodeId node, Name socket) const {
@@ -122,10 +138,12 @@ void NodeTree::restore(NodeId node) {
         found->second.sockets = found->second.remembered;
 }
 
-bool NodeTree::active(NodeId node) const noexcept { return contains(node) && find(node)->active; }
+bool NodeTree::active(NodeId node) const noexcept {
+    return contains(node) && find(node)->state != nullptr && find(node)->state->active;
+}
 
 NodeId NodeTree::parent(NodeId node) const noexcept {
-    return contains(node) && contains(find(node)->parent) ? find(node)->parent : NodeId();
+    return contains(node) && contains(parent_of(*find(node))) ? find(node)->parent : NodeId();
 }
 
 Name NodeTree::name(NodeId node) const noexcept { return contains(node) ? find(node)->name : Name(); }

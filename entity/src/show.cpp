@@ -220,27 +220,33 @@ EBB_COLD Result<EntityHandle> show_checked(InstancePool& pool, const ShowOptions
 
 }  // namespace
 
-Result<EntityHandle> show_entity(InstancePool& pool, const ShowOptions& options, std::byte* data, bool block) {
+Result<EntityHandle> show_entity(InstancePool& pool, const ShowOptions& options, std::byte* data, bool block,
+                                 bool linked) {
     if (pool.core == nullptr || !pool.core->fast()) [[unlikely]]
         return show_checked(pool, options, data, block);
     // Most shows reuse an instance and need no hook before on_show, so nothing can interrupt them.
-    const bool simple =
-        pool.plain && !options.parent && options.id == 0 && (!options.scope || options.scope == pool.last_scope);
+    const bool simple = pool.plain && !linked && (!options.scope || options.scope == pool.last_scope);
     PoolEntry* const idle = simple ? pool.core->candidate(Name()) : nullptr;
     if (idle == nullptr || object_as<Instance>(idle)->asleep) [[unlikely]]
         return show_in_general(pool, options, data, block);
 
     Instance& instance = *object_as<Instance>(pool.core->spawn(*idle));
-    Engine& engine = *pool.world->engine;
+    pool.recently_hidden.take();
     const HookGuard guard(instance);
     ShowGuard on_throw(instance);
     const EntityHandle handle = pool.world->handles.issue(instance);
     instance.use_scope = options.scope;
     enter(pool, instance);
     place(instance, options);
-    engine.set_parent(instance.node, {}, {});
     instance.engine_active = true;
-    if (instance.live()) engine.set_active(instance.node, true);
+    if (NodeState& state = EntityAccess::node(*instance.entity); state.shares_flags) {
+        state.active = true;
+        state.parked = false;
+    } else {
+        Engine& engine = *pool.world->engine;
+        if (instance.live()) engine.set_parent(instance.node, {}, {});
+        if (instance.live()) engine.set_active(instance.node, true);
+    }
     if (instance.live()) pool.type.show(*instance.entity, context_of(pool, options, {}), data);
     on_throw.dismiss();
     return handle;

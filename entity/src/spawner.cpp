@@ -6,12 +6,12 @@ namespace ebb {
 
 AnySpawner::operator bool() const noexcept { return pool_ && !pool_->broken && !pool_->core->closed(); }
 
-Result<EntityHandle> AnySpawner::show(const ShowOptions& options, std::byte* data, bool block) const {
+Result<EntityHandle> AnySpawner::show(const ShowOptions& options, std::byte* data, bool block, bool linked) const {
     if (!pool_) [[unlikely]] {
         return detail::refuse(ErrorCode::invalid_argument,
                               "show on an empty Spawner; get one from EntityManager::spawner");
     }
-    return detail::show_entity(*pool_, options, data, block);
+    return detail::show_entity(*pool_, options, data, block, linked);
 }
 
 WarmupTicket AnySpawner::warm_up(std::size_t count, ScopeId scope) const {

@@ -28,7 +28,7 @@ World::World(Host& owner, EntityManager& facade, const EntityOptions& chosen)
         refuse(ErrorCode::in_use, "EntityOptions: the engine serves another host already; using a NodeTree");
         engine = nullptr;
     }
-    if (engine == nullptr) engine = (own_engine = std::make_unique<NodeTree>()).get();
+    if (engine == nullptr) engine = (own_engine = std::make_unique<NodeTree>(true)).get();
     engine->world_ = this;
     resources.set_scope_hooks({[this](ScopeId scope, std::vector<ObjectId>& unused) { close_scope(scope, unused); },
                                [this](ScopeId scope, Progress& progress) { warmer.add_progress(scope, progress); }});
@@ -163,13 +163,20 @@ void World::node_destroyed(NodeId node) {
     Instance* const instance = node ? by_node.find(node.value) : nullptr;
     if (instance == nullptr) {
         for (const auto& pool : pools) {
-            if (node && pool->node == node)
-                pool->node = closed ? NodeId() : engine->create_pool_node(pool->core->name());
+            if (!node || pool->node != node) continue;
+            pool->node = closed ? NodeId() : engine->create_pool_node(pool->core->name());
+            // The engine must hear of the new place at each instance's next park.
+            for (Entity* const entity : pool->members.entities) {
+                if (entity == nullptr || !EntityAccess::node(*entity).shares_flags) continue;
+                EntityAccess::node(*entity).parked ? engine->park(entity->node(), pool->node)
+                                                   : engine->set_parent(entity->node(), {}, {});
+            }
         }
         return;
     }
     by_node.erase(node.value);
     instance->node = {};
+    if (instance->entity != nullptr) EntityAccess::node(*instance->entity).shares_flags = false;
     instance->fate = std::max(instance->fate, HideMode::discard);
     PoolEntry& entry = entry_of(*instance);
     if (instance->live()) {

@@ -1,6 +1,7 @@
 #include "slab_store.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
 
@@ -9,7 +10,7 @@ namespace {
 
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t smallest_slab = std::size_t{4} * 1024;
-constexpr std::size_t largest_slab = std::size_t{256} * 1024;
+constexpr std::size_t largest_slab = huge_page;
 
 }  // namespace
 
@@ -22,7 +23,7 @@ SlabStore::SlabStore(Shelf& shelf, std::size_t size, std::size_t alignment) noex
 bool SlabStore::grow() noexcept {
     // Slabs start at different lines, or one member of all objects of a round size would crowd into few cache sets.
     const std::size_t start = header_ + (alignment_ == cache_line ? slabs_made_++ % 8 * cache_line : 0);
-    const std::size_t bytes = std::max(std::clamp(bytes_, smallest_slab, largest_slab), start + size_);
+    const std::size_t bytes = std::max(std::clamp(std::bit_floor(bytes_), smallest_slab, largest_slab), start + size_);
     Allocator& allocator = current_allocator();
     std::byte* const memory = allocator.allocate(bytes, alignment_);
     if (memory == nullptr) return false;

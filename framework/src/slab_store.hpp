@@ -13,6 +13,8 @@ class Shelf;
 
 Allocator& current_allocator() noexcept;
 
+inline constexpr std::size_t huge_page = std::size_t{2} * 1024 * 1024;
+
 /// The header of a block of equal cells.
 struct Slab : boost::intrusive::list_base_hook<> {
     Shelf* shelf;

@@ -12,6 +12,9 @@ namespace {
 template <class Real>
 class Adapter final : public EngineUnderTest {
 public:
+    template <class... Arguments>
+    explicit Adapter(Arguments... arguments) : real_(arguments...) {}
+
     Engine& engine() override { return real_; }
     bool active(NodeId node) override { return real_.active(node); }
     NodeId parent(NodeId node) override { return real_.parent(node); }
@@ -25,16 +28,16 @@ private:
 }  // namespace
 
 #ifdef EBB_HAS_ENTT
-std::vector<std::string> EngineUnderTest::names() { return {"NodeTree", "EnTT"}; }
+std::vector<std::string> EngineUnderTest::names() { return {"NodeTree", "NodeTreeSharingFlags", "EnTT"}; }
 #else
-std::vector<std::string> EngineUnderTest::names() { return {"NodeTree"}; }
+std::vector<std::string> EngineUnderTest::names() { return {"NodeTree", "NodeTreeSharingFlags"}; }
 #endif
 
-std::unique_ptr<EngineUnderTest> EngineUnderTest::make([[maybe_unused]] const std::string& name) {
+std::unique_ptr<EngineUnderTest> EngineUnderTest::make(const std::string& name) {
 #ifdef EBB_HAS_ENTT
     if (name == "EnTT") return std::make_unique<Adapter<EnttEngine>>();
 #endif
-    return std::make_unique<Adapter<NodeTree>>();
+    return std::make_unique<Adapter<NodeTree>>(name != "NodeTree");
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Entities, testing::ValuesIn(EngineUnderTest::names()),

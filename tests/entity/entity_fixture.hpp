@@ -20,7 +20,7 @@ public:
     virtual void kill(NodeId node) = 0;
     virtual std::size_t size() = 0;
 
-    /// "NodeTree", and "EnTT" where that library is found.
+    /// NodeTree in both its modes, and EnTT where that library is found.
     static std::vector<std::string> names();
     static std::unique_ptr<EngineUnderTest> make(const std::string& name);
 };

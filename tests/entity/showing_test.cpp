@@ -26,6 +26,8 @@ TEST_P(Entities, InstanceIsReusedWithItsMembersAndParkedBetweenUses) {
               std::tuple(Name("cast"), first, 4));
     EXPECT_EQ(entities.world_transform(second)->position, (Vec3{1, 2, 3}));
     EXPECT_TRUE(world->active(actor.node()) && !world->parent(actor.node()));
+    ASSERT_TRUE(entities.hide(second));
+    EXPECT_TRUE(!world->active(actor.node()) && world->parent(actor.node()));
     host.shutdown();
     EXPECT_EQ(hooks(), "create, show a, hide a, show b, hide b, destroy b, ");
 }
@@ -203,6 +205,19 @@ TEST_P(Entities, NodesThatTheEngineDestroysAreDroppedOnce) {
     world->kill(entities.get(live)->node());
     EXPECT_EQ(hooks(), "destroy a, hide b, destroy b, ");
     EXPECT_EQ(actors.stats().total, 0U);
+}
+
+TEST_P(Entities, PoolNodeThatTheEngineDestroysIsReplaced) {
+    const Entity& actor = *entities.get(show("a"));
+    entities.hide_all();
+    show("b");
+    entities.hide_all();
+    const NodeId pool_node = world->parent(actor.node());
+    show("c");
+    world->kill(pool_node);
+    EXPECT_FALSE(world->parent(actor.node()));
+    entities.hide_all();
+    EXPECT_TRUE(world->parent(actor.node()));
 }
 
 TEST_P(Entities, ScopeTakesItsEntitiesInstancesAndAssetsAndNothingElse) {

@@ -68,8 +68,8 @@ public:
         record("place");
         NodeTree::place(node, local);
     }
-    bool share_transform(NodeId node, Transform& storage) override {
-        return !recording && NodeTree::share_transform(node, storage);
+    void share_state(NodeId node, NodeState& state) override {
+        if (!recording) NodeTree::share_state(node, state);
     }
     void snapshot(NodeId node) override {
         record("snapshot");

@@ -67,6 +67,8 @@ struct Actor final : ebb::Entity {
 
 class StrictEngine final : public ebb::NodeTree {
 public:
+    using NodeTree::NodeTree;
+
     int failures_left = 0;
     int calls_on_dead_nodes = 0;
 
@@ -91,7 +93,7 @@ private:
 
 class Game {
 public:
-    Game() {
+    explicit Game(bool shares_flags) : engine_(shares_flags) {
         game = this;
         ebb::MemoryMount files;
         files.add("base", {}).value();
@@ -339,7 +341,7 @@ rc::Gen<Step> any_step() {
 
 RC_GTEST_PROP(EntityModel, CountsAgreeWithTheHooksAfterEveryStep, ()) {
     const auto steps = *rc::gen::container<std::vector<Step>>(any_step());
-    Game played;
+    Game played(*rc::gen::arbitrary<bool>());
     for (const Step& step : steps) {
         played.step(step);
         RC_ASSERT(played.faults == std::vector<std::string>());

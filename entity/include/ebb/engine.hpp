@@ -26,6 +26,18 @@ struct InstanceInfo {
     std::string_view entity_type;
 };
 
+/// Room inside an entity that an engine may use for its node's state. It saves calls, and a cache miss on each.
+struct NodeState {
+    Transform local;
+    /// Set by the engine: `local` is the node's transform, so the entity moves without calling `place`.
+    bool shares_transform = false;
+    /// Set by the engine, while the node has no parent but its pool's: Ebb may then write the next two instead of
+    /// calling `set_active`, `park`, and `set_parent` with no parent.
+    bool shares_flags = false;
+    bool active = false;
+    bool parked = false;
+};
+
 /// The seam to a game's world. It serves one EntityManager, on the host's thread, and must outlive that module's
 /// shutdown. Its overrides may call the three protected functions, but nothing else in the entity layer.
 class Engine {
@@ -50,9 +62,8 @@ public:
     virtual void place(NodeId node, const Transform& local) = 0;
     [[nodiscard]] virtual Transform local_transform(NodeId node) const = 0;
     [[nodiscard]] virtual Transform world_transform(NodeId node) const = 0;
-    /// Offers the entity's own storage, valid until `destroy`, as the node's local transform. If the engine takes it
-    /// and returns true, entities move without calling `place`.
-    virtual bool share_transform(NodeId /*node*/, Transform& /*storage*/) { return false; }
+    /// Offers a new node's NodeState, which is valid until `destroy`.
+    virtual void share_state(NodeId /*node*/, NodeState& /*state*/) {}
 
     /// Adds or moves a named place on a node.
     virtual void define_socket(NodeId /*node*/, Name /*socket*/, const Transform& /*local*/) {}

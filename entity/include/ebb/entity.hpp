@@ -107,16 +107,20 @@ public:
     }
 
     /// The local transform.
-    [[nodiscard]] Transform transform() const { return ebb_shared_ ? ebb_local_ : engine_transform(); }
+    [[nodiscard]] Transform transform() const {
+        return ebb_node_.shares_transform ? ebb_node_.local : engine_transform();
+    }
     [[nodiscard]] Transform world_transform() const;
-    [[nodiscard]] Vec3 position() const { return ebb_shared_ ? ebb_local_.position : engine_transform().position; }
+    [[nodiscard]] Vec3 position() const {
+        return ebb_node_.shares_transform ? ebb_node_.local.position : engine_transform().position;
+    }
     void place(const Transform& local) {
-        ebb_local_ = local;
-        if (!ebb_shared_) place_in_engine();
+        ebb_node_.local = local;
+        if (!ebb_node_.shares_transform) place_in_engine();
     }
     void set_position(Vec3 position) {
-        if (ebb_shared_) [[likely]] {
-            ebb_local_.position = position;
+        if (ebb_node_.shares_transform) [[likely]] {
+            ebb_node_.local.position = position;
         } else {
             move_in_engine(position);
         }
@@ -139,8 +143,7 @@ private:
     void move_in_engine(Vec3 position);
 
     detail::EntityInstanceObject* ebb_instance_ = nullptr;
-    Transform ebb_local_;
-    bool ebb_shared_ = false;
+    NodeState ebb_node_;
 };
 
 }  // namespace ebb

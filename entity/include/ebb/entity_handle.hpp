@@ -4,7 +4,7 @@
 
 namespace ebb {
 
-/// One use of an instance, from show to hide. Null by default. With 40 bits of generation, a stale handle, or another
+/// One use of an instance, from show to hide. Null by default. With 38 bits of generation, a stale handle, or another
 /// host's, never reaches an entity. `EntityManager::alive` tells whether it is stale.
 struct EntityHandle {
     std::uint64_t value = 0;

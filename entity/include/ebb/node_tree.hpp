@@ -10,6 +10,11 @@ namespace ebb {
 /// Everything is O(1) but `world_transform`, which is O(depth), and `children`.
 class NodeTree : public Engine {
 public:
+    NodeTree() = default;
+    /// With `shares_flags`, most shows and hides make no call, so a subclass that overrides `set_active`, `park` or
+    /// `set_parent` leaves it off. An EntityManager's own tree has it on.
+    explicit NodeTree(bool shares_flags) noexcept : shares_flags_(shares_flags) {}
+
     Result<NodeId> instantiate(const InstanceInfo& info) override;
     NodeId create_pool_node(Name pool) override;
     /// Its children lose their parent.
@@ -20,7 +25,7 @@ public:
     void place(NodeId node, const Transform& local) override;
     [[nodiscard]] Transform local_transform(NodeId node) const override;
     [[nodiscard]] Transform world_transform(NodeId node) const override;
-    bool share_transform(NodeId node, Transform& storage) override;
+    void share_state(NodeId node, NodeState& state) override;
     void define_socket(NodeId node, Name socket, const Transform& local) override;
     [[nodiscard]] bool has_socket(NodeId node, Name socket) const override;
     /// A snapshot holds the sockets; the transform is set for each use anyway.
@@ -44,18 +49,18 @@ private:
     /// It has no child list, so that parking an instance touches no sibling.
     struct Node {
         NodeId parent;
-        Transform* local = nullptr;
+        /// In its entity, or else in its details.
+        NodeState* state = nullptr;
         /// Odd while the node exists.
         std::uint32_t generation = 0;
         Name name;
         Name socket;
-        bool active = false;
         bool has_details = false;
     };
     using Sockets = std::vector<std::pair<Name, Transform>>;
     /// What few nodes have.
     struct Details {
-        Transform local;
+        NodeState state;
         Sockets sockets;
         Sockets remembered;
     };
@@ -64,8 +69,12 @@ private:
     Node* find(NodeId node) noexcept { return const_cast<Node*>(std::as_const(*this).find(node)); }
     NodeId create(Name name);
     Details& details(NodeId node);
+    /// Null for a stale node.
+    NodeState* state(NodeId node);
+    static NodeId parent_of(const Node& node) noexcept;
     [[nodiscard]] const Transform* find_socket(NodeId node, Name socket) const;
 
+    bool shares_flags_ = false;
     std::vector<Node> nodes_;
     std::vector<std::uint32_t> free_;
     std::unordered_map<std::uint64_t, Details> details_;

@@ -52,9 +52,14 @@ public:
     [[nodiscard]] AnyPool pool() const;
 
 protected:
-    Result<EntityHandle> show(const ShowOptions& options, std::byte* data, bool block) const;
+    EBB_INLINE Result<EntityHandle> show(const ShowOptions& options, std::byte* data, bool block) const {
+        // Decided here, where it is usually a constant. Reading back what the caller has just written would stall.
+        return show(options, data, block, options.parent || options.id != 0);
+    }
 
 private:
+    Result<EntityHandle> show(const ShowOptions& options, std::byte* data, bool block, bool linked) const;
+
     std::shared_ptr<detail::InstancePool> pool_;
 };
 

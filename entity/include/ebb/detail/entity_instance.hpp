@@ -47,8 +47,7 @@ private:
 
 struct EntityAccess {
     static EntityInstanceObject*& instance(Entity& entity) noexcept { return entity.ebb_instance_; }
-    static Transform& local(Entity& entity) noexcept { return entity.ebb_local_; }
-    static bool& shared(Entity& entity) noexcept { return entity.ebb_shared_; }
+    static NodeState& node(Entity& entity) noexcept { return entity.ebb_node_; }
 };
 
 /// Aligned so that the bookkeeping fills three cache lines, and the transform starts the fourth, which it shares with

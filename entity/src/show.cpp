@@ -155,7 +155,7 @@ EntityHandle register_use(Instance& instance, const ShowOptions& options) {
 Result<Instance*> obtain(InstancePool& pool, const ShowOptions& options, bool block) {
     if (PoolEntry* const idle = pool.core->spawn(Name())) return object_as<Instance>(idle);
     if (options.pooled_only) return Error::literal(ErrorCode::exhausted, "the pool has no idle instance");
-    const Result<Instance*> provided = pool.provide(options.scope);
+    Result<Instance*> provided = pool.provide(options.scope);
     if (!provided) return provided;
     Instance& instance = **provided;
     const HookGuard guard(instance);

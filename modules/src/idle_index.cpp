@@ -36,6 +36,9 @@ void IdleIndex::queue(Lane& lane) {
     if (const PoolEntry* const first = oldest(lane)) {
         by_eviction_.set(lane, {lane.priority, first->use_order});
         by_expiry_.set(lane, deadline_of(*first));
+    } else {
+        by_eviction_.erase(lane);
+        by_expiry_.erase(lane);
     }
 }
 
@@ -58,8 +61,7 @@ PoolEntry* IdleIndex::first_in(Heap& heap, KeyOf key_of) {
         Lane& lane = heap.top();
         PoolEntry* const first = oldest(lane);
         if (first == nullptr) {
-            by_eviction_.erase(lane);
-            by_expiry_.erase(lane);
+            queue(lane);
             continue;
         }
         const auto key = key_of(*first);

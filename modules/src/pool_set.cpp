@@ -82,8 +82,8 @@ void PoolSet::destroy(std::span<const Pool> pools, bool report_leaks) {
     enter_release();
     const Finally done([this] { leave_release(); });
     // An object whose hook started the shutdown is still there, and must go before what it uses.
-    if (report_leaks && has_doomed_object()) {
-        postponed_.insert(postponed_.begin(), pools.begin(), pools.end());
+    if (report_leaks && (releasing_ > 1 || has_doomed_object())) {
+        postponed_.emplace_back(pools.begin(), pools.end());
     } else {
         tear_down(*this, pools, report_leaks);
     }
@@ -113,7 +113,11 @@ void PoolSet::finish_deferred() {
         --releasing_;
         std::erase_if(destroyed_, [](const Pool& pool) { return pool->size_ == 0; });
     });
-    if (!postponed_.empty() && !has_doomed_object()) tear_down(*this, std::exchange(postponed_, {}), true);
+    while (!postponed_.empty() && !has_doomed_object()) {
+        const std::vector<Pool> next = std::move(postponed_.front());
+        postponed_.erase(postponed_.begin());
+        tear_down(*this, next, true);
+    }
     while (!shedding_.empty()) {
         const Pool pool = std::move(shedding_.back());
         shedding_.pop_back();

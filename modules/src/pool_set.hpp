@@ -61,8 +61,8 @@ private:
     std::unordered_map<Name, Pool> pools_;
     /// Destroyed pools stay in memory until their last object's hook, and every release, has returned.
     std::vector<Pool> destroyed_;
-    /// Closed by a shutdown, and waiting for such a hook to return.
-    std::vector<Pool> postponed_;
+    /// Closed by a shutdown, module by module, and waiting for such a hook to return.
+    std::vector<std::vector<Pool>> postponed_;
     std::vector<Pool> shedding_;
     std::uint64_t serials_ = 0;
 };

@@ -157,6 +157,7 @@ private:
         const Observer::Declared& asset =
             observer_.declared[word(line, 1)] = {word(line, 2), {line.begin() + 3, line.end()}};
         std::vector<std::string> dependencies;
+        dependencies.reserve(asset.dependencies.size());
         for (const std::string& dependency : asset.dependencies) dependencies.push_back(file_of(dependency));
         return files_.add(file_of(line[1]), ebb::to_bytes(line[1]), dependencies, asset.bundle);
     }
@@ -227,6 +228,7 @@ private:
                                 resources_.bundle_pool().size());
         }
         std::vector<std::string> items;
+        items.reserve(observer_.hidden.size());
         for (const long long id : observer_.hidden) items.push_back(std::to_string(id));
         if (!items.empty()) text += " hid=" + joined(items);
         for (std::size_t change = 0; change < change_names.size(); ++change) {

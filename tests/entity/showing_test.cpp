@@ -255,6 +255,15 @@ TEST_P(Entities, ShutdownFromAHookFreesEverythingOnce) {
     EXPECT_EQ(spawner.show().error().code(), ErrorCode::closed);
 }
 
+TEST_P(Entities, ShutdownFromOnDestroyWaitsWithTheAsset) {
+    stage.cues["destroy a"] = [&](Entity& self) {
+        host.shutdown();
+        EXPECT_NE(self.asset<Bytes>(), nullptr);
+    };
+    ASSERT_TRUE(entities.hide(entities.spawner<Actor>("cast", "a.bin").show_now({}, "a").value(), HideMode::discard));
+    EXPECT_EQ(resources.asset_pool().size(), 0U);
+}
+
 #if __cpp_exceptions
 TEST_P(Entities, HooksThatThrowLeaveTheCountsRight) {
     const auto fail = [](Entity&) { throw std::runtime_error("hook"); };

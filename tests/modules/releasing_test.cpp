@@ -35,6 +35,17 @@ TEST_F(Pools, ExpiryRunsOnRealTimeAndAnObjectMayHaveItsOwn) {
     EXPECT_EQ(pool.size(), 0U);
 }
 
+TEST_F(Pools, ShorterExpiryAppliesToAnObjectThatIsSpawnedMeanwhile) {
+    const Pool pool = make({.expire_after = 1h});
+    add(pool, 1, {.name = "other", .expire_after = 30s});
+    add(pool, 2, {.priority = 1});
+    Lease<Probe> lease = pool.spawn();
+    ASSERT_TRUE(pool.set_expire_after(1s));
+    lease.reset();
+    host.tick(2s);
+    EXPECT_EQ(released, (Numbers{2}));
+}
+
 TEST_F(Pools, ExpiredObjectGoesOnceItsVetoEnds) {
     const Pool pool = make({.expire_after = 1s});
     Script& script = pool.get(add(pool, 1))->target();

@@ -1,5 +1,5 @@
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
+#include <rapidcheck.h>
 
 #include <ebb/ebb.hpp>
 #include <map>
@@ -13,6 +13,8 @@
 namespace entity_model {
 
 using namespace std::chrono_literals;
+
+std::size_t steps_run = 0;
 
 enum class Verb : std::uint8_t {
     show,
@@ -339,15 +341,21 @@ rc::Gen<Step> any_step() {
         draw, draw);
 }
 
-RC_GTEST_PROP(EntityModel, CountsAgreeWithTheHooksAfterEveryStep, ()) {
+void play() {
     const auto steps = *rc::gen::container<std::vector<Step>>(any_step());
     Game played(*rc::gen::arbitrary<bool>());
     for (const Step& step : steps) {
+        ++steps_run;
         played.step(step);
         RC_ASSERT(played.faults == std::vector<std::string>());
     }
     played.finish();
     RC_ASSERT(played.faults == std::vector<std::string>());
+}
+
+TEST(EntityModel, CountsAgreeWithTheHooksAfterEveryStep) {
+    EXPECT_TRUE(rc::check(&play));
+    std::printf("%zu steps\n", steps_run);
 }
 
 }  // namespace entity_model

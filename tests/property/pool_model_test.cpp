@@ -1,5 +1,5 @@
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
+#include <rapidcheck.h>
 #include <rapidcheck/state.h>
 
 #include <ebb/host.hpp>
@@ -125,6 +125,8 @@ void Tracked::on_release(ebb::ReleaseCause /*cause*/) {
         system->faults.emplace_back("miscounted");
 }
 
+std::size_t steps_run = 0;
+
 enum class Verb : std::uint8_t {
     add,
     starve,
@@ -218,7 +220,8 @@ struct Step final : rc::state::Command<Model, System> {
         const auto& pool = system.pools[model.items.at(id).pool];
         if (verb == Verb::lock) RC_ASSERT(pool.set_locked(system.ids[id], b % 2 == 0).has_value());
         if (verb == Verb::rank) RC_ASSERT(pool.set_priority(system.ids[id], b % 4).has_value());
-        if (verb == Verb::veto) b % 2 == 0 ? system.vetoes.insert(id).second : system.vetoes.erase(id) != 0;
+        if (verb == Verb::veto) system.vetoes.erase(id);
+        if (verb == Verb::veto && b % 2 == 0) system.vetoes.insert(id);
         if (const auto spawn = verb == Verb::unspawn ? system.held.extract(id) : decltype(system.held)::node_type()) {
             RC_ASSERT(pool.unspawn(system.stale.emplace_back(spawn.mapped())).has_value());
         }
@@ -264,6 +267,7 @@ struct Step final : rc::state::Command<Model, System> {
         if (verb == Verb::collect) system.manager.collect();
         if (verb == Verb::stop) system.host.shutdown();
 
+        ++steps_run;
         const Model expected = nextState(model);
         RC_ASSERT(system.faults == std::vector<std::string>());
         RC_ASSERT(system.alive.size() == expected.items.size());
@@ -276,12 +280,17 @@ struct Step final : rc::state::Command<Model, System> {
     void show(std::ostream& out) const override { out << static_cast<int>(verb) << "(" << a << ", " << b << ")"; }
 };
 
-RC_GTEST_PROP(PoolModel, ReleasesWhatTheModelReleases, ()) {
+void play() {
     System system;
     rc::state::check(Model(), system, rc::state::gen::execOneOfWithArgs<Step>());
     system.host.shutdown();
     RC_ASSERT(system.alive.empty() && system.faults.empty());
     RC_ASSERT(ebb::ReferencePool::stats<Tracked>().in_use == 0U);
+}
+
+TEST(PoolModel, ReleasesWhatTheModelReleases) {
+    EXPECT_TRUE(rc::check(&play));
+    std::printf("%zu steps\n", steps_run);
 }
 
 }  // namespace pool_model

@@ -225,12 +225,16 @@ void Runtime::close_scope(ScopeId id, bool gradually) {
     if (node.empty()) return;
     ScopeState& scope = *node.mapped();
     scope.open = false;
+    // Before any hook, so that one which shuts down or asks why_alive meets no hold without an owner.
+    std::vector<ObjectId> assets;
+    scope.let_go(assets);
     std::vector<ObjectId> unused;
     EveryStep steps;
     // A copy, since a shutdown from inside the hook removes it.
     if (const auto hook = scope_hooks.on_close) steps.run([&] { hook(id, unused); });
     while (!scope.requests().empty()) steps.run([&] { cancel(*scope.requests().begin()); });
     scope.let_go(unused);
+    unused.insert(unused.end(), assets.begin(), assets.end());
     if (gradually) {
         pools.collect_gradually(unused);
     } else {

@@ -6,6 +6,13 @@ namespace ebb {
 
 using detail::Use;
 
+namespace {
+
+/// Not so in `on_create`, which may run with or without a use that waits for it.
+bool in_use(const detail::Instance& instance) { return instance.live() && instance.use != Use::loading; }
+
+}  // namespace
+
 EntityHandle Entity::handle() const noexcept {
     // Before its first use an instance's handle is only an index.
     return ebb_instance_->handle.value >> detail::HandleTable::index_bits != 0 || ebb_instance_->live()
@@ -66,11 +73,11 @@ void Entity::define_socket(Name socket, const Transform& local) {
 
 void Entity::hide(HideMode mode) {
     // A refusal has been reported.
-    if (ebb_instance_->live()) static_cast<void>(entities().hide(ebb_instance_->handle, mode));
+    if (in_use(*ebb_instance_)) static_cast<void>(entities().hide(ebb_instance_->handle, mode));
 }
 
 void Entity::hide_after(Duration delay) {
-    if (ebb_instance_->live()) static_cast<void>(entities().hide_after(ebb_instance_->handle, delay));
+    if (in_use(*ebb_instance_)) static_cast<void>(entities().hide_after(ebb_instance_->handle, delay));
 }
 
 void Engine::node_destroyed(NodeId node) {

@@ -67,6 +67,7 @@ Result<Instance*> InstancePool::create(ScopeId scope, bool one_shot) {
     instance.engine_active = instance.asleep = instance.has_snapshot = instance.destroying = false;
     instance.one_shot = one_shot;
     ++(one_shot ? one_shots : group->instances);
+    if (one_shot) apply_limits();
     if (scope) note_scope(scope);
     world->handles.add(instance);
     core->settle(entry_of(instance), true);
@@ -127,6 +128,7 @@ Result<> InstancePool::warm(const AnyAsset& loaded, ScopeId scope) {
 void InstancePool::destroy(Instance& instance) {
     instance.destroying = true;
     --(instance.one_shot ? one_shots : group->instances);
+    if (instance.one_shot) apply_limits();
     world->handles.remove(instance);
     members.entities[instance.member] = nullptr;
     free_members.push_back(instance.member);
@@ -155,7 +157,7 @@ void InstancePool::leave_scope(ScopeId scope, std::vector<ObjectId>& unused) {
         instance.home_scope = instance.live() ? instance.use_scope : ScopeId();
         if (instance.use == Use::none) {
             idle.push_back(&instance);
-        } else if (!instance.live() && !instance.locked()) {
+        } else if (!instance.live() && !instance.locked() && instance.dependents() == 0) {
             // One of its hooks is still running.
             instance.fate = HideMode::discard_with_asset;
         }

@@ -40,10 +40,12 @@ void InstancePool::apply_limits() {
     std::size_t floor = world->busy ? usual : profile.min_retained;
     for (const auto& [scope, count] : scope_claims) floor = std::max(floor, count);
     if (core->closed()) return;
-    core->configure({.capacity = trims ? usual : unlimited,
+    // One-shots are in the object pool too, but take no pooled instance's place.
+    const auto with_one_shots = [this](std::size_t count) { return count + std::min(one_shots, unlimited - count); };
+    core->configure({.capacity = trims ? with_one_shots(usual) : unlimited,
                      .expire_after = trims ? profile.idle_trim_delay : never,
                      .priority = profile.priority,
-                     .floor = floor,
+                     .floor = with_one_shots(floor),
                      // Any batch leaves trimming to the tick.
                      .batch = std::min(profile.trim_batch_per_tick, unlimited - 1),
                      .surplus_delay = profile.surplus_trim_delay,

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "retention.hpp"
+#include "teardown.hpp"
 
 namespace ebb {
 
@@ -22,6 +23,12 @@ void add_work(std::vector<detail::SlotRef>& work, const detail::PoolSet& set, st
     }
 }
 
+bool has_held_object(const detail::PoolSet::Pool& pool) {
+    return std::ranges::any_of(pool->objects(), [](const detail::SlotRef& object) {
+        return object.alive()->spawn_count != 0 || object.alive()->has(PoolEntry::depended_on);
+    });
+}
+
 }  // namespace
 
 ObjectPoolManager::ObjectPoolManager() : set_(std::make_shared<detail::PoolSet>()) {}
@@ -29,7 +36,8 @@ ObjectPoolManager::ObjectPoolManager() : set_(std::make_shared<detail::PoolSet>(
 ObjectPoolManager::~ObjectPoolManager() {
     // A destructor cannot refuse, so it takes the pools over from their thread.
     set_->thread = detail::this_thread();
-    shutdown();
+    set_->closed = true;
+    set_->destroy(set_->by_creation(), true);
 }
 
 Result<ObjectPoolManager::Core> ObjectPoolManager::create(Name name, std::uint32_t type, const PoolOptions& options) {
@@ -70,21 +78,21 @@ Result<> ObjectPoolManager::destroy(const AnyPool& pool) {
 void ObjectPoolManager::shut_down(std::span<const AnyPool> pools) {
     std::vector<Core> cores;
     for (const AnyPool& pool : pools) cores.push_back(pool.core().shared_from_this());
-    // Other pools' idle objects may hold these, and users go first.
-    const bool any_held = std::ranges::any_of(cores, [](const Core& core) { return core->counters.active != 0; });
-    for (const Core& pool : set_->by_creation()) {
-        if (any_held && std::ranges::find(cores, pool) == cores.end()) {
-            BudgetMeter meter({});
-            pool->release_unused(meter, ReleaseCause::shutdown);
-        }
-    }
+    // The game's own idle objects may hold these, and users go first.
+    if (std::ranges::any_of(cores, has_held_object)) release_unspawned(*set_);
     set_->destroy(cores, true);
 }
 
 void ObjectPoolManager::shutdown() {
     if (!set_->check("ObjectPoolManager::shutdown")) return;
+    const std::vector<Core> pools = set_->by_creation();
+    if (std::ranges::any_of(pools, [](const Core& pool) { return pool->labels.reserved; })) {
+        detail::refuse(ErrorCode::in_use,
+                       "ObjectPoolManager::shutdown: other modules use it; shut the host down instead");
+        return;
+    }
     set_->closed = true;
-    set_->destroy(set_->by_creation(), true);
+    set_->destroy(pools, true);
 }
 
 Result<> ObjectPoolManager::add_dependency(ObjectId user, ObjectId used) {
@@ -151,8 +159,7 @@ void ObjectPoolManager::collect_gradually(std::span<const ObjectId> objects) {
 
 void ObjectPoolManager::signal_low_memory() {
     if (!set_->check("ObjectPoolManager::signal_low_memory")) return;
-    set_->scheduler.start_pressure();
-    for (const Core& pool : set_->by_creation()) set_->scheduler.schedule(*pool);
+    set_->scheduler.start_pressure(set_->by_creation());
 }
 
 void ObjectPoolManager::set_tick_budget(const Budget& budget) {

@@ -44,9 +44,13 @@ void ReleaseScheduler::forget(PoolCore& pool) noexcept {
     ready_.erase(pool);
 }
 
-void ReleaseScheduler::start_pressure() noexcept {
+void ReleaseScheduler::start_pressure(std::span<const std::shared_ptr<PoolCore>> pools) {
     pressure_until_ = after(clock_.now, longest_pressure);
-    pressure_served_ = false;
+    pressure_served_ = pressure_met_veto_ = false;
+    for (const auto& pool : pools) {
+        pool->retry_at_ = {};
+        schedule(*pool);
+    }
 }
 
 void ReleaseScheduler::run(BudgetMeter& budget) {
@@ -65,7 +69,7 @@ void ReleaseScheduler::run(BudgetMeter& budget) {
         }
         visit(ready_.pop(), budget);
     }
-    if (!has_work()) pressure_until_.reset();
+    if (!has_work() && !pressure_met_veto_) pressure_until_.reset();
 }
 
 void ReleaseScheduler::visit(PoolCore& pool, BudgetMeter& budget) {
@@ -87,6 +91,7 @@ void ReleaseScheduler::visit(PoolCore& pool, BudgetMeter& budget) {
         sweep.expired();
         sweep.surplus();
     }
+    pressure_met_veto_ |= pressure && sweep.met_veto();
     pool.batch_used_ += sweep.released();
     // A sweep that the budget cut short is still due.
     if (sweep.cut_short()) return;

@@ -2,6 +2,7 @@
 
 #include <ebb/detail/budget_meter.hpp>
 #include <ebb/detail/pool_core.hpp>
+#include <span>
 
 namespace ebb::detail {
 
@@ -21,8 +22,8 @@ public:
     [[nodiscard]] bool at_rest() const noexcept { return !has_work() && !pressure_until_; }
     void run(BudgetMeter& budget);
 
-    /// Starts the low-memory trim. Every pool must be scheduled afterwards.
-    void start_pressure() noexcept;
+    /// Starts the low-memory trim.
+    void start_pressure(std::span<const std::shared_ptr<PoolCore>> pools);
 
 private:
     [[nodiscard]] Duration due(PoolCore& pool) const;
@@ -38,6 +39,8 @@ private:
     std::uint64_t arrivals_ = 0;
     std::optional<Duration> pressure_until_;
     bool pressure_served_ = false;
+    /// Such a pool is due again only after a pause, so having no work does not end the pressure.
+    bool pressure_met_veto_ = false;
 };
 
 }  // namespace ebb::detail

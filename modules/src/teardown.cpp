@@ -83,6 +83,22 @@ private:
 
 }  // namespace
 
+void release_unspawned(PoolSet& set) {
+    std::vector<SlotRef> work;
+    for (const PoolSet::Pool& pool : set.by_creation()) {
+        if (!pool->labels.reserved) std::ranges::copy(pool->objects(), std::back_inserter(work));
+    }
+    std::vector<SlotRef>* const outer = std::exchange(set.cascade, &work);
+    const Finally done([&] { set.cascade = outer; });
+    while (!work.empty()) {
+        PoolEntry* const entry = work.back().alive();
+        work.pop_back();
+        if (entry == nullptr || entry->pool().labels.reserved || entry->hooks_running != 0) continue;
+        if (entry->spawn_count == 0 && !entry->has(PoolEntry::depended_on))
+            entry->pool().release(*entry, ReleaseCause::shutdown);
+    }
+}
+
 void tear_down(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks) {
     Teardown teardown(set, pools);
     teardown.run();

@@ -8,4 +8,7 @@ namespace ebb::detail {
 /// spawned objects, the order is unknown, and the later pool goes first.
 void tear_down(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks);
 
+/// For a shutdown: releases the objects of the game's own pools that nothing spawns or depends on, locked or not.
+void release_unspawned(PoolSet& set);
+
 }  // namespace ebb::detail

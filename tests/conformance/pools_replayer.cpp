@@ -75,6 +75,7 @@ public:
             releasable += pool.releasable_count();
         }
         std::vector<std::string> released;
+        released.reserve(seen_.released.size());
         for (const auto& [id, shutdown] : seen_.released)
             released.push_back(fmt::format("{}{}", id, shutdown ? "!" : ""));
         return fmt::format("ret={} calls={} rel={} count={} can={}", returned_, or_dash(seen_.calls), or_dash(released),

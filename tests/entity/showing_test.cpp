@@ -1,5 +1,6 @@
 #include <stdexcept>
 #include <thread>
+#include <unordered_set>
 
 #include "entity/entity_fixture.hpp"
 
@@ -30,6 +31,28 @@ TEST_P(Entities, InstanceIsReusedWithItsMembersAndParkedBetweenUses) {
     EXPECT_TRUE(!world->active(actor.node()) && world->parent(actor.node()));
     host.shutdown();
     EXPECT_EQ(hooks(), "create, show a, hide a, show b, hide b, destroy b, ");
+}
+
+TEST_P(Entities, TypeWithoutHooksIsParkedAndReusedLikeAnyOther) {
+    struct Plain final : Entity {};
+    const auto plain = entities.spawner<Plain>("cast");
+    int heard = 0;
+    const auto listening = host.add<EventBus>().subscribe<EntityHidden>([&](const EntityHidden&) { ++heard; });
+    for (int use = 0; use < 3; ++use) {
+        const EntityHandle handle = plain.show().value();
+        const NodeId node = entities.get(handle)->node();
+        EXPECT_TRUE(world->active(node) && !world->parent(node));
+        ASSERT_TRUE(entities.hide(handle));
+        EXPECT_TRUE(!entities.alive(handle) && !world->active(node) && world->parent(node));
+    }
+    ASSERT_TRUE(plain.show());
+    entities.for_each([&](Entity& self) {
+        self.hide();
+        EXPECT_EQ(plain.stats().idle, 0U);
+    });
+    tick();
+    EXPECT_EQ(heard, 4);
+    EXPECT_EQ(plain.stats().idle, 1U);
 }
 
 TEST_P(Entities, StaleForeignAndNullHandlesAreRefused) {
@@ -262,6 +285,39 @@ TEST_P(Entities, ShutdownFromOnDestroyWaitsWithTheAsset) {
     };
     ASSERT_TRUE(entities.hide(entities.spawner<Actor>("cast", "a.bin").show_now({}, "a").value(), HideMode::discard));
     EXPECT_EQ(resources.asset_pool().size(), 0U);
+}
+
+TEST_P(Entities, ShutdownFreesTheGamesLockedObjectBeforeTheInstanceItNeeds) {
+    struct Trail final : Object<std::string*> {
+        void on_release(ReleaseCause /*cause*/) override { *target() += "trail, "; }
+    };
+    const ObjectId trail = pools.create<Trail>("trails")->add(Trail::wrap(&stage.log), {.locked = true}).value();
+    ASSERT_TRUE(pools.add_dependency(trail, entities.instance(show("a"))));
+    pools.shutdown();
+    EXPECT_EQ(diagnostics.count(ErrorCode::in_use), 1);
+    host.shutdown();
+    EXPECT_EQ(hooks(), "create, show a, hide a, trail, destroy a, ");
+}
+
+TEST_P(Entities, OneShotsDoNotCountTowardsTheFloor) {
+    entities.add_group("props", {.min_retained = 2, .hard_capacity = 3, .overflow = Overflow::one_shot}).value();
+    const auto props = entities.spawner<Actor>("props");
+    std::vector<EntityHandle> all(6);
+    for (EntityHandle& each : all) each = props.show().value();
+    for (std::size_t i = 0; i < 3; ++i) entities.hide(all[i]).value();
+    host.tick(100s);
+    entities.hide_all();
+    EXPECT_EQ(props.stats().total, 2U);
+}
+
+TEST_P(Entities, HideInOnCreateDoesNothingHoweverTheAssetArrives) {
+    std::unordered_set<EntityHandle> both;
+    for (int i = 0; i < 2; ++i) {
+        stage.cues["create"] = [](Entity& self) { self.hide(); };
+        both.insert(entities.spawner<Actor>("cast", "a.bin").show().value());
+        tick();
+    }
+    EXPECT_EQ(entities.count(), both.size());
 }
 
 #if __cpp_exceptions

@@ -30,12 +30,13 @@ TEST_F(Events, SendIsImmediateAndPostWaitsForTheTick) {
     const auto hits = bus.subscribe<Hit>([&](const Hit& hit) { heard.push_back(hit.damage); });
     auto hit = ebb::ReferencePool::acquire<Hit>();
     hit->damage = 1;
+    bus.send(hit);
     bus.post(std::move(hit));
     bus.post(2);
     bus.post(2.5);
     bus.send(3);
     host.tick({});
-    EXPECT_EQ(heard, (std::vector{3, 1, 2}));
+    EXPECT_EQ(heard, (std::vector{1, 3, 1, 2}));
     EXPECT_EQ(ebb::ReferencePool::stats<Hit>().in_use, 0U);
 }
 

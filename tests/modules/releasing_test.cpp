@@ -57,6 +57,16 @@ TEST_F(Pools, ExpiredObjectGoesOnceItsVetoEnds) {
     EXPECT_EQ(released, (Numbers{1}));
 }
 
+TEST_F(Pools, OneVetoDoesNotKeepItsPoolFromALowMemorySignal) {
+    const Pool pool = make({.expire_after = 1s});
+    pool.get(add(pool, 1))->target().veto = true;
+    host.tick(2s);
+    add(pool, 2);
+    pools.signal_low_memory();
+    host.tick(16ms);
+    EXPECT_EQ(released, (Numbers{2}));
+}
+
 TEST_F(Pools, FloorBatchAndByteBudgetLimitReleases) {
     const Pool paced = make({.expire_after = 1s, .floor = 2, .batch = 3});
     for (int number = 0; number < 10; ++number) add(paced, number);

@@ -88,3 +88,8 @@ private:
 };
 
 }  // namespace ebb
+
+template <>
+struct std::hash<ebb::NodeId> {
+    std::size_t operator()(ebb::NodeId node) const noexcept { return std::hash<std::uint64_t>()(node.value); }
+};

@@ -50,7 +50,7 @@ enum class InstanceState : std::uint8_t { uninitialized, inactive, active, relea
 
 enum class HideMode : std::uint8_t {
     recycle,
-    /// Destroys the instance, even a locked one.
+    /// Destroys the instance, even if it is locked or has dependents.
     discard,
     /// Also unloads its asset, unless something else holds that.
     discard_with_asset,
@@ -67,6 +67,8 @@ public:
     virtual ~Entity() = default;
 
     virtual void on_create() {}
+    /// Not virtual, since its arguments depend on the type: hide it with a public one of your own.
+    void on_show(const SpawnContext& /*context*/) {}
     /// Once a tick while shown, from the first update after the show. A type that does not override it costs nothing.
     virtual void on_update(const Tick& /*tick*/) {}
     /// The handle is stale already, but the transforms still hold.
@@ -131,7 +133,8 @@ public:
     /// Names a place that children can be attached to.
     void define_socket(Name socket, const Transform& local);
 
-    /// These end or schedule the end of this use, as EntityManager's do. Between uses they do nothing.
+    /// These end or schedule the end of this use, as EntityManager's do. Between uses, and in `on_create`, they
+    /// do nothing.
     void hide(HideMode mode = HideMode::recycle);
     void hide_after(Duration delay);
 

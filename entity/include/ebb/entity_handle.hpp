@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 namespace ebb {
 
@@ -9,7 +10,7 @@ namespace ebb {
 struct EntityHandle {
     std::uint64_t value = 0;
 
-    /// Whether it is not null.
+    /// Whether it is not null. Unlike a Lease, it does not know whether its entity is still there.
     explicit operator bool() const noexcept { return value != 0; }
     friend bool operator==(EntityHandle, EntityHandle) = default;
 };
@@ -18,3 +19,8 @@ struct EntityHandle {
 enum class Signal : std::uint8_t { particles_stopped, animation_ended, sound_finished, collision };
 
 }  // namespace ebb
+
+template <>
+struct std::hash<ebb::EntityHandle> {
+    std::size_t operator()(ebb::EntityHandle entity) const noexcept { return std::hash<std::uint64_t>()(entity.value); }
+};

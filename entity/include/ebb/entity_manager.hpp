@@ -64,7 +64,7 @@ public:
     /// Hides the entity and all attached to it, children first; one that is loading is cancelled. Its handle is stale
     /// at once. `mode` is for the entity itself.
     Result<> hide(EntityHandle entity, HideMode mode = HideMode::recycle);
-    /// Hides the entities that exist when it is called. O(instances).
+    /// Hides the entities that exist when it is called, oldest first. O(n log n) in all the host's entities.
     void hide_all();
     Result<> hide_all(Name group);
 
@@ -102,12 +102,12 @@ public:
     [[nodiscard]] EntityHandle find(std::uint64_t id) const;
     [[nodiscard]] EntityHandle parent(EntityHandle entity) const;
     [[nodiscard]] std::vector<EntityHandle> children(EntityHandle entity) const;
-    /// Empty unless the entity is shown.
+    /// Empty unless the entity is shown. O(depth).
     [[nodiscard]] std::optional<Transform> world_transform(EntityHandle entity) const;
-    /// The instance, for `why_alive` and `add_dependency`.
+    /// The instance, for `why_alive` and `add_dependency`. A discard destroys it whatever depends on it.
     [[nodiscard]] ObjectId instance(EntityHandle entity) const;
 
-    /// Shown entities.
+    /// Shown entities. A group's count is O(its pools).
     [[nodiscard]] std::size_t count() const noexcept;
     [[nodiscard]] std::size_t count(Name group) const;
     [[nodiscard]] std::size_t loading_count() const noexcept;
@@ -141,13 +141,13 @@ public:
     [[nodiscard]] PoolStats stats() const;
     [[nodiscard]] Engine& engine() const noexcept;
 
+private:
     [[nodiscard]] int priority() const override { return 1000; }
     /// Warms, updates the entities, then hides those that are due.
     void update(const Tick& tick) override;
     /// Hides every entity and destroys every instance.
     void shutdown() override;
 
-private:
     Result<> add_group(Name name, const Profile& profile, std::size_t limit, const detail::EntityType* type);
     std::shared_ptr<detail::InstancePool> open_pool(Name group, Name asset, const detail::EntityType& type);
     [[nodiscard]] Entity* get(EntityHandle entity, detail::TypeId type) const;

@@ -56,6 +56,12 @@ public:
         deliver(detail::type_index<Event>(), reinterpret_cast<const std::byte*>(std::addressof(event)));
     }
 
+    /// Sends what the Ref holds, if anything.
+    template <class Event>
+    void send(const Ref<Event>& event) {
+        if (event) send(*event);
+    }
+
     /// Queues a pooled event for the end of the tick; what handlers post waits for the next one. Returns false, and
     /// drops the event, after shutdown. Any thread.
     template <class Event>

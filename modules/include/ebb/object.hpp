@@ -38,7 +38,7 @@ public:
 
     /// If it throws, the spawn is undone.
     virtual void on_spawn() {}
-    /// The spawn ends even if this throws, but it must not throw when a Lease is dropped.
+    /// The spawn ends even if this throws, but it must not throw when a Lease is dropped, reset or assigned to.
     virtual void on_unspawn() {}
     /// The object's handles are stale already. What it depends on is still alive.
     virtual void on_release(ReleaseCause /*cause*/) {}
@@ -139,3 +139,10 @@ private:
 };
 
 }  // namespace ebb
+
+template <>
+struct std::hash<ebb::ObjectId> {
+    std::size_t operator()(const ebb::ObjectId& id) const noexcept {
+        return std::hash<ebb::detail::Slot*>()(ebb::detail::ObjectAccess::ref(id).slot);
+    }
+};

@@ -136,8 +136,7 @@ struct EBB_PER_BINARY EntityTypeOf {
         [[maybe_unused]] Data& typed = *reinterpret_cast<Data*>(data);
         if constexpr (!std::is_same_v<Data, NoData>) {
             logic.on_show(context, std::move(typed));
-        } else if constexpr (
-            requires { &T::on_show; } || requires { logic.on_show(context); }) {
+        } else {
             logic.on_show(context);
         }
     }

@@ -50,6 +50,19 @@ need_packages() {
         fail "could not install: ${missing[*]}"
 }
 
+# EnTT is optional: a benchmark peer, and a second engine for the tests. Debian 12 lacks it, so its headers come from
+# conda-forge, into a folder where CMake looks.
+want_entt() {
+    local entt=$root/build/entt
+    [[ ! -f $entt/include/entt/entt.hpp ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "micromamba is not installed, so the EnTT peer and engine are skipped unless CMake finds EnTT by itself"
+        return 0
+    fi
+    say "installing EnTT from conda-forge into $entt"
+    micromamba create -y -q -p "$entt" -c conda-forge entt >&2 || say "EnTT could not be installed, so it is skipped"
+}
+
 # configure PRESET [cmake arguments]. Quiet unless it fails.
 configure() {
     local output

@@ -30,7 +30,7 @@ if(EBB_BUILD_RESOURCE OR NOT DEFINED EBB_BUILD_RESOURCE)
     endif()
 endif()
 
-if(EBB_BUILD_BENCH)
-    # Optional: without it ebb_bench skips that peer.
-    find_path(EBB_ENTT_INCLUDE_DIR entt/entt.hpp)
+if(EBB_BUILD_BENCH OR EBB_BUILD_EXAMPLES OR EBB_BUILD_TESTS)
+    # Optional: a benchmark peer and a second engine. The scripts in tools/ put it into build/entt.
+    find_path(EBB_ENTT_INCLUDE_DIR entt/entt.hpp HINTS ${PROJECT_SOURCE_DIR}/build/entt/include)
 endif()

@@ -44,6 +44,13 @@ AnyAsset InstancePool::loaded_asset() {
     return known != nullptr ? AnyAsset(known->pool().spawn(*known)->ref()) : world->resources.find_any(asset, mount);
 }
 
+void InstancePool::adopt_asset(const AnyAsset& loaded) {
+    if (loaded.id() == asset_object) return;
+    asset_object = loaded.id();
+    locked_asset = delayed_asset = false;
+    apply_asset_policy();
+}
+
 Result<Instance*> InstancePool::create(ScopeId scope, bool one_shot) {
     if (world->handles.full()) {
         return refuse(ErrorCode::limit_exceeded, fmt::format("{}: a host's instances fill at most 4 GiB", label()));
@@ -77,11 +84,7 @@ Result<Instance*> InstancePool::create(ScopeId scope, bool one_shot) {
 Result<> InstancePool::initialize(Instance& instance, AnyAsset loaded) {
     if (Result<> usable = check("creating an instance"); !usable) return usable;
     instance.asset = std::move(loaded);
-    if (instance.asset.id() != asset_object) {
-        asset_object = instance.asset.id();
-        locked_asset = delayed_asset = false;
-        apply_asset_policy();
-    }
+    adopt_asset(instance.asset);
     Engine& engine = *world->engine;
     const Result<NodeId> made = engine.instantiate({group_name, instance.asset, type.id.name()});
     if (!made) return made.error().within(fmt::format("instantiating {}", label()));

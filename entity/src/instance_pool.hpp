@@ -56,6 +56,8 @@ public:
 
     /// Empty if it is not loaded.
     AnyAsset loaded_asset();
+    /// Applies the profile's asset policy to a newly loaded asset.
+    void adopt_asset(const AnyAsset& loaded);
     void note_scope(ScopeId scope) {
         if (scope != last_scope) scope_claims.try_emplace((last_scope = scope).value, 0);
         ever_scoped = true;

@@ -22,14 +22,6 @@ WarmupPhase phase_of(const InstancePool& pool) {
     return ruled ? pool.rule->phase : WarmupPhase::scene_load;
 }
 
-/// A pool's asset policy must hold even if its warm-up makes no instance.
-void adopt_asset(InstancePool& pool, const AnyAsset& asset) {
-    if (!asset || asset.id() == pool.asset_object) return;
-    pool.asset_object = asset.id();
-    pool.locked_asset = pool.delayed_asset = false;
-    pool.apply_rules();
-}
-
 }  // namespace
 
 std::size_t Warmer::usual_count(const InstancePool& pool) noexcept {
@@ -172,7 +164,8 @@ bool Warmer::advance(Item& item, BudgetMeter& budget) {
             item.leave(item.left - 1);
         }
     }
-    if (!failure && !item.job->cancelled) adopt_asset(pool, **item.asset);
+    // The pool's asset policy must hold even if its warm-up made no instance.
+    if (!failure && !item.job->cancelled && **item.asset) pool.adopt_asset(**item.asset);
     on_throw.dismiss();
     end(item, failure ? &*failure : nullptr);
     return true;

@@ -127,8 +127,7 @@ void PoolSet::finish_deferred() {
 }
 
 std::size_t PoolSet::release_chains(std::vector<SlotRef>& work, BudgetMeter& budget) {
-    std::vector<SlotRef>* const outer = std::exchange(cascade, &work);
-    const Finally done([&] { cascade = outer; });
+    const CascadeInto cascading(*this, work);
     std::size_t released = 0;
     while (!work.empty() && !budget.exhausted()) {
         PoolEntry* const entry = work.back().alive();
@@ -149,8 +148,7 @@ std::size_t PoolSet::collect(BudgetMeter& budget) {
         before = released;
         for (const Pool& pool : by_priority()) {
             {
-                std::vector<SlotRef>* const outer = std::exchange(cascade, &work);
-                const Finally done([&] { cascade = outer; });
+                const CascadeInto cascading(*this, work);
                 released += pool->release_unused(budget, ReleaseCause::requested);
             }
             released += release_chains(work, budget);

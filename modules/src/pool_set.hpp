@@ -67,6 +67,20 @@ private:
     std::uint64_t serials_ = 0;
 };
 
+/// While it lives, objects that become idle or lose their last dependent are added to `work`.
+class CascadeInto {
+public:
+    CascadeInto(PoolClock& clock, std::vector<SlotRef>& work) noexcept
+        : clock_(clock), outer_(std::exchange(clock.cascade, &work)) {}
+    CascadeInto(const CascadeInto&) = delete;
+    CascadeInto& operator=(const CascadeInto&) = delete;
+    ~CascadeInto() { clock_.cascade = outer_; }
+
+private:
+    PoolClock& clock_;
+    std::vector<SlotRef>* outer_;
+};
+
 /// Refuses options that no pool can follow.
 Result<> check_options(Name pool, const PoolOptions& options);
 

@@ -16,16 +16,12 @@ constexpr std::size_t most_leaks_named = 20;
 
 class Teardown {
 public:
-    Teardown(PoolSet& set, std::span<const PoolSet::Pool> pools)
-        : set_(set), outer_(std::exchange(set.cascade, &work_)) {
+    Teardown(PoolSet& set, std::span<const PoolSet::Pool> pools) : cascading_(set, work_) {
         for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) {
             const std::vector<SlotRef> objects = (*pool)->objects();
             all_.insert(all_.end(), objects.begin(), objects.end());
         }
     }
-    Teardown(const Teardown&) = delete;
-    Teardown& operator=(const Teardown&) = delete;
-    ~Teardown() { set_.cascade = outer_; }
 
     /// Each pass gives up one more reason to wait: first none, then spawns, then dependents in other pools.
     void run() {
@@ -71,9 +67,8 @@ private:
         entry.pool().release(entry, ReleaseCause::shutdown);
     }
 
-    PoolSet& set_;
     std::vector<SlotRef> work_;
-    std::vector<SlotRef>* outer_;
+    CascadeInto cascading_;
     std::vector<SlotRef> all_;
     int pass_ = 0;
     std::size_t next_ = 0;
@@ -88,8 +83,7 @@ void release_unspawned(PoolSet& set) {
     for (const PoolSet::Pool& pool : set.by_creation()) {
         if (!pool->labels.reserved) std::ranges::copy(pool->objects(), std::back_inserter(work));
     }
-    std::vector<SlotRef>* const outer = std::exchange(set.cascade, &work);
-    const Finally done([&] { set.cascade = outer; });
+    const CascadeInto cascading(set, work);
     while (!work.empty()) {
         PoolEntry* const entry = work.back().alive();
         work.pop_back();

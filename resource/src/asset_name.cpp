@@ -1,5 +1,3 @@
-#include "asset_name.hpp"
-
 #include <ebb/mount.hpp>
 
 #include <fmt/core.h>
@@ -15,14 +13,6 @@ bool is_absolute(std::string_view name) {
 }
 
 }  // namespace
-
-std::string detail::fold_case(std::string_view text) {
-    std::string folded(text);
-    for (char& c : folded) {
-        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-    }
-    return folded;
-}
 
 Result<std::string> normalize_asset_name(std::string_view name) {
     const auto invalid = [&](std::string_view why) {

@@ -68,6 +68,9 @@ TEST(WarmFrames, AllocateNothing) {
     resources.mount(std::make_unique<ebb::MemoryMount>(files)).value();
     entities.add_group("shots").value();
     entities.add_group("sparks", ebb::profiles::effect()).value();
+    entities.add_group("ordered", ebb::profiles::audio_proxy(), ebb::unlimited, ebb::GroupOrder::showing).value();
+    const auto voices = entities.spawner<Shot>("ordered");
+    const ebb::Scope level = resources.open_scope();
     const auto shots = entities.spawner<Shot>("shots", sprite);
     const auto sparks = entities.spawner<Shot>("sparks");
     const auto connections =
@@ -93,6 +96,9 @@ TEST(WarmFrames, AllocateNothing) {
             const ebb::EntityHandle parent = shots.show_now({.id = id}, {1, 0, 0}).value();
             shots.show({.parent = parent}).value();
             entities.hide_after(shots.show().value(), 100ms).value();
+            const ebb::EntityHandle voice = voices.show({.scope = level}).value();
+            entities.hide_after(voice, id % 2 == 0 ? 1h : 0h).value();
+            entities.hide_beyond(voice, 100).value();
             const auto spark = sparks.show();
             spark ? entities.hide_after(*spark, 100ms).value() : static_cast<void>(++dropped);
         }

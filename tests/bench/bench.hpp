@@ -28,9 +28,14 @@ inline std::vector<std::uint32_t> shuffled(std::size_t count, std::uint32_t seed
     return order;
 }
 
+/// Whether a checksum equals the first that was given for its case. If not, the program ends with a failure.
+bool agrees(const std::string& name, std::uint64_t checksum);
+
 void add_reference_cases();
 void add_pool_cases();
 void add_entity_cases();
+void add_frame_cases();
+void add_mixed_frame_cases();
 void add_asset_cases();
 
 /// Prints the bytes of overhead per object, and resident memory around a burst.

@@ -7,7 +7,9 @@
 
 namespace {
 
-/// Keeps each benchmark's best repetition, and prints Ebb beside its peers.
+bool all_agreed = true;
+
+/// Keeps the median of each benchmark's repetitions, and prints Ebb beside its peers.
 class TableReporter final : public benchmark::BenchmarkReporter {
 public:
     bool ReportContext(const Context& /*context*/) override { return true; }
@@ -15,10 +17,9 @@ public:
     void ReportRuns(const std::vector<Run>& runs) override {
         for (const Run& run : runs) {
             const auto rate = run.counters.find("items_per_second");
-            if (run.run_type != Run::RT_Iteration || rate == run.counters.end()) continue;
+            if (run.aggregate_name != "median" || rate == run.counters.end()) continue;
             const std::string& name = run.run_name.function_name;
-            double& best = rates_[name.substr(0, name.find('/'))][name.substr(name.find('/') + 1)];
-            best = std::max(best, rate->second.value);
+            rates_[name.substr(0, name.find('/'))][name.substr(name.find('/') + 1)] = rate->second.value;
         }
     }
 
@@ -42,6 +43,13 @@ private:
 
 }  // namespace
 
+bool bench::agrees(const std::string& name, std::uint64_t checksum) {
+    static std::map<std::string, std::uint64_t> first;
+    const bool same = first.try_emplace(name, checksum).first->second == checksum;
+    all_agreed = all_agreed && same;
+    return same;
+}
+
 int main(int argc, char** argv) {
     const std::string_view mode = argc > 1 ? argv[1] : "";
     if (mode == "--memory") {
@@ -54,11 +62,13 @@ int main(int argc, char** argv) {
     bench::add_reference_cases();
     bench::add_pool_cases();
     bench::add_entity_cases();
+    bench::add_frame_cases();
+    bench::add_mixed_frame_cases();
     bench::add_asset_cases();
 
     std::vector<std::string> words(argv, argv + argc);
     if (mode == "--table") {
-        words[1] = "--benchmark_repetitions=5";
+        words[1] = "--benchmark_repetitions=9";
         words.insert(words.begin() + 2, {"--benchmark_min_time=0.1", "--benchmark_enable_random_interleaving=true"});
     }
     std::vector<char*> arguments;
@@ -70,4 +80,6 @@ int main(int argc, char** argv) {
     TableReporter table;
     benchmark::RunSpecifiedBenchmarks(mode == "--table" ? &table : nullptr);
     benchmark::Shutdown();
+    if (!all_agreed) fmt::print(stderr, "ebb_bench: the implementations of a case disagree on its checksum\n");
+    return all_agreed ? 0 : 1;
 }

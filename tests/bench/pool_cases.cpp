@@ -66,7 +66,7 @@ void evict(benchmark::State& state, std::size_t count) {
         for (const ebb::ObjectId id : pool.objects()) pool.set_locked(id, false).value();
         pool.release_unused();
         // Every round starts from fresh memory, so that the result does not depend on the number of rounds.
-        ebb::ReferencePool::trim<Thing>();
+        ebb::ReferencePool::trim_all();
         pool.set_capacity(count).value();
         for (const std::uint32_t draw : draws) {
             const auto priority = static_cast<std::int32_t>(draw / 10 % 8);

@@ -80,7 +80,11 @@ struct Mimalloc {
     /// The functions are null if the library is not installed.
     static const Mimalloc& get() {
         static const Mimalloc functions = [] {
-            void* const library = dlopen("libmimalloc.so", RTLD_NOW | RTLD_LOCAL);
+#ifdef EBB_MIMALLOC
+            void* const library = dlopen(EBB_MIMALLOC, RTLD_NOW | RTLD_LOCAL);
+#else
+            void* const library = nullptr;
+#endif
             if (library == nullptr) return Mimalloc();
             return Mimalloc{reinterpret_cast<decltype(allocate)>(dlsym(library, "mi_malloc_small")),
                             reinterpret_cast<decltype(free)>(dlsym(library, "mi_free"))};

@@ -107,18 +107,24 @@ struct ObservedLoader {
     void unload(Loaded& loaded) const { observer->note(Change::unload, loaded.name); }
 };
 
-struct Traced final : ebb::Entity {
+struct Made : ebb::Entity {
     using Data = long long;
     long long id = 0;
 
     void on_create() override { asset<Loaded>()->observer->note(create, asset<Loaded>()->name); }
     void on_show(const ebb::SpawnContext& /*context*/, long long shown_as) { id = shown_as; }
-    void on_hide() override { asset<Loaded>()->observer->note_hide(id); }
     void on_destroy() override { asset<Loaded>()->observer->note(destroy, asset<Loaded>()->name); }
+};
+
+struct Unhooked final : Made {};
+
+struct Hiding final : Made {
+    void on_hide() override { asset<Loaded>()->observer->note_hide(id); }
 };
 
 std::string file_of(const std::string& asset) { return asset + std::string(extension); }
 
+template <class Traced>
 class ChainReplayer final : public Replayer {
 public:
     ChainReplayer() {
@@ -132,6 +138,7 @@ public:
         observer_.misordered = false;
         if (const ebb::Result<> done = perform(line); !done) return done.error();
         settle();
+        if (plain) note_hidden();
         if (line[0] == "cancel") {
             pools_.collect();
             observer_.keep_net_change();
@@ -141,13 +148,27 @@ public:
     }
 
 private:
+    /// It keeps handles instead of giving ids, and asks which entities are gone.
+    static constexpr bool plain = std::is_same_v<Traced, Unhooked>;
+
+    void note_hidden() {
+        for (const auto& [id, handle] : handles_) {
+            if (!entities_.alive(handle)) observer_.hidden.insert(id);
+        }
+        for (const long long id : observer_.hidden) handles_.erase(id);
+    }
+
     void settle() {
         do {
             host_.tick(ebb::Duration::zero());
         } while (resources_.pending_requests() != 0 || pools_.has_due_work());
     }
 
-    ebb::EntityHandle entity(const Words& line, std::size_t index) { return entities_.find(number(line, index)); }
+    ebb::EntityHandle entity(const Words& line, std::size_t index) {
+        if (!plain) return entities_.find(number(line, index));
+        const auto found = handles_.find(number(line, index));
+        return found != handles_.end() ? found->second : ebb::EntityHandle();
+    }
 
     void forget_parent(long long child) {
         if (const auto old = parents_.extract(child)) observer_.children[old.mapped()].erase(child);
@@ -164,9 +185,10 @@ private:
 
     ebb::Result<> show(const Words& line) {
         const long long id = number(line, 1);
-        const auto shown = entities_.spawner<Traced>(word(line, 3), file_of(word(line, 2)))
-                               .show({.id = static_cast<std::uint64_t>(id)}, id);
+        const auto shown = entities_.template spawner<Traced>(word(line, 3), file_of(word(line, 2)))
+                               .show({.id = plain ? 0 : static_cast<std::uint64_t>(id)}, id);
         if (!shown) return shown.error();
+        handles_[id] = *shown;
         return line[0] == "cancel" ? entities_.hide(*shown) : ebb::Result<>();
     }
 
@@ -218,7 +240,7 @@ private:
             text += fmt::format(" n={}", entities_.count());
         }
         if (operation == "attach" || operation == "detach" || operation == "parent") {
-            const Traced* const parent = entities_.get<Traced>(entities_.parent(entity(line, 1)));
+            const Traced* const parent = entities_.template get<Traced>(entities_.parent(entity(line, 1)));
             text += " parent=" + (parent != nullptr ? std::to_string(parent->id) : "-");
         }
         if (operation == "census") {
@@ -243,6 +265,7 @@ private:
 
     Observer observer_;
     std::map<long long, long long> parents_;
+    std::map<long long, ebb::EntityHandle> handles_;
     ebb::MemoryMount files_;
     ebb::Duration instance_expiry_ = ebb::never;
     ebb::Host host_;
@@ -255,6 +278,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Replayer> make_chain_replayer() { return std::make_unique<ChainReplayer>(); }
+std::unique_ptr<Replayer> make_chain_replayer(bool plain) {
+    if (plain) return std::make_unique<ChainReplayer<Unhooked>>();
+    return std::make_unique<ChainReplayer<Hiding>>();
+}
 
 }  // namespace replay

@@ -41,13 +41,18 @@ int main(int argc, char** argv) {
         std::cerr << "usage: ebb_replay pools|chain < operations\n";
         return 2;
     }
-    const auto replayer = kind == "pools" ? replay::make_pools_replayer() : replay::make_chain_replayer();
+    const auto make = kind == "pools" ? replay::make_pools_replayer : replay::make_chain_replayer;
+    const auto replayer = make(false);
+    const auto plain_replayer = make(true);
     for (std::string text; std::getline(std::cin, text);) {
         std::istringstream stream(text.substr(0, text.find(" => ")));
         const replay::Words line{std::istream_iterator<std::string>(stream), {}};
         if (line.empty() || line.front().starts_with('#')) continue;
         const ebb::Result<std::string> observation = replayer->run(line);
         if (!observation) replay::reject(line, observation.error().message());
+        const ebb::Result<std::string> plain = plain_replayer->run(line);
+        if (!plain) replay::reject(line, plain.error().message());
+        if (*plain != *observation) replay::reject(line, "with hooks: " + *observation + "; without: " + *plain);
         std::cout << *observation << '\n';
     }
 }

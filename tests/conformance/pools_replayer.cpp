@@ -16,6 +16,8 @@ struct Seen {
     std::vector<std::string> calls;
     std::map<long long, bool> released;
     std::vector<std::string> releasing_pools;
+
+    void note(char call, long long id) { calls.push_back(fmt::format("{}{}", call, id)); }
 };
 
 struct Label {
@@ -25,9 +27,7 @@ struct Label {
     bool veto = false;
 };
 
-struct Traced final : ebb::Object<Label> {
-    void on_spawn() override { target().seen->calls.push_back(fmt::format("+{}", target().id)); }
-    void on_unspawn() override { target().seen->calls.push_back(fmt::format("-{}", target().id)); }
+struct Released : ebb::Object<Label> {
     [[nodiscard]] bool can_release() const override { return !target().veto; }
     void on_release(ebb::ReleaseCause cause) override {
         Seen& seen = *target().seen;
@@ -36,6 +36,13 @@ struct Traced final : ebb::Object<Label> {
             seen.releasing_pools.push_back(target().pool);
         }
     }
+};
+
+struct Plain final : Released {};
+
+struct Hooked final : Released {
+    void on_spawn() override { target().seen->note('+', target().id); }
+    void on_unspawn() override { target().seen->note('-', target().id); }
 };
 
 std::size_t capacity(const Words& line, std::size_t index) {
@@ -51,6 +58,7 @@ ebb::Name name(const Words& line, std::size_t index) { return word(line, index) 
 
 std::string or_dash(const std::vector<std::string>& items) { return items.empty() ? "-" : joined(items); }
 
+template <class Traced>
 class PoolsReplayer final : public Replayer {
 public:
     PoolsReplayer() { manager_.set_tick_budget({}); }
@@ -63,7 +71,7 @@ public:
             on_all_pools(line);
             observed = manager_.pools();
         } else {
-            const auto pool = line[0] == "create_pool" ? create(line) : manager_.find<Traced>(word(line, 1));
+            const auto pool = line[0] == "create_pool" ? create(line) : manager_.template find<Traced>(word(line, 1));
             if (!pool) return pool.error();
             if (const ebb::Result<> done = on_pool(*pool, line); !done) return done.error();
             observed.push_back(*pool);
@@ -84,9 +92,20 @@ public:
 
 private:
     using Pool = ebb::ObjectPool<Traced>;
+    static constexpr bool plain = std::is_same_v<Traced, Plain>;
+
+    /// A plain replayer keeps leases, whose end is the fastest unspawn, and notes the calls itself.
+    void keep(long long id, ebb::Lease<Traced> lease) {
+        if constexpr (plain) {
+            seen_.note('+', id);
+            leases_.emplace(id, std::move(lease));
+        } else {
+            spawns_.emplace(id, lease.detach());
+        }
+    }
 
     ebb::Result<Pool> create(const Words& line) {
-        return manager_.create<Traced>(
+        return manager_.template create<Traced>(
             word(line, 1), {.mode = word(line, 2) == "multi" ? ebb::SpawnMode::multi : ebb::SpawnMode::single,
                             .capacity = capacity(line, 3),
                             .expire_after = milliseconds(line, 4),
@@ -116,7 +135,7 @@ private:
         auto lease = pool.add_spawned(std::move(object), options);
         if (!lease) return lease.error();
         objects_[id] = lease->id();
-        spawns_.emplace(id, lease->detach());
+        keep(id, std::move(*lease));
         return {};
     }
 
@@ -137,7 +156,7 @@ private:
             if (lease) {
                 const long long id = lease->target().id;
                 returned_ = std::to_string(id);
-                spawns_.emplace(id, lease.detach());
+                keep(id, std::move(lease));
             }
         } else if (operation == "can_spawn") {
             returned_ = pool.can_spawn(name(line, 2)) ? "1" : "0";
@@ -161,6 +180,10 @@ private:
         if (operation == "set_locked") return pool.set_locked(id, number(line, 3) != 0);
         if (operation == "set_priority") return pool.set_priority(id, static_cast<std::int32_t>(number(line, 3)));
         if (operation == "unspawn") {
+            if (const auto lease = leases_.extract(number(line, 2))) {
+                seen_.note('-', lease.key());
+                return {};
+            }
             const auto spawn = spawns_.extract(number(line, 2));
             return pool.unspawn(spawn ? spawn.mapped() : ebb::Handle<Traced>());
         }
@@ -182,10 +205,14 @@ private:
     ebb::ObjectPoolManager& manager_ = host_.add<ebb::ObjectPoolManager>();
     std::map<long long, ebb::ObjectId> objects_;
     std::multimap<long long, ebb::Handle<Traced>> spawns_;
+    std::multimap<long long, ebb::Lease<Traced>> leases_;
 };
 
 }  // namespace
 
-std::unique_ptr<Replayer> make_pools_replayer() { return std::make_unique<PoolsReplayer>(); }
+std::unique_ptr<Replayer> make_pools_replayer(bool plain) {
+    if (plain) return std::make_unique<PoolsReplayer<Plain>>();
+    return std::make_unique<PoolsReplayer<Hooked>>();
+}
 
 }  // namespace replay

@@ -18,8 +18,9 @@ public:
     virtual ebb::Result<std::string> run(const Words& line) = 0;
 };
 
-std::unique_ptr<Replayer> make_pools_replayer();
-std::unique_ptr<Replayer> make_chain_replayer();
+/// Hooks and ids let a replayer see the most, but keep Ebb off its fastest paths. A `plain` one does without them.
+std::unique_ptr<Replayer> make_pools_replayer(bool plain);
+std::unique_ptr<Replayer> make_chain_replayer(bool plain);
 
 /// An argument as a number. If it is missing or malformed, the program ends with a message.
 long long number(const Words& line, std::size_t index);

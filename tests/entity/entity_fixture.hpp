@@ -36,7 +36,7 @@ struct Stage {
     Stage() { current = this; }
 };
 
-struct Actor : Entity {
+struct Actor : Family<Actor> {
     using Data = std::string;
     std::string label;
     SpawnContext context;

@@ -99,6 +99,54 @@ TEST(Host, TicksOnAfterAModuleThrew) {
 }
 #endif
 
+#if __cpp_exceptions
+TEST(Host, ShutdownRunsToItsEndAndPassesOnTheFirstException) {
+    struct Thrower : ebb::Module {
+        explicit Thrower(int thrown) : thrown(thrown) {}
+        void shutdown() override { throw std::runtime_error(std::to_string(thrown)); }
+        int thrown;
+    };
+    struct Later final : Thrower {
+        using Thrower::Thrower;
+    };
+    const ebb::test::DiagnosticsLog diagnostics;
+    std::string log;
+    ebb::Host host;
+    host.add<Part<'a'>>(&log);
+    host.add<Thrower>(2);
+    host.add<Later>(1);
+    try {
+        host.shutdown();
+    } catch (const std::runtime_error& error) {
+        log += error.what();
+    }
+    EXPECT_EQ(log, "~a1");
+    EXPECT_TRUE(diagnostics.text().ends_with(": 2\n")) << diagnostics.text();
+}
+
+TEST(Host, AShutdownInATickThatThenThrowsStillHappens) {
+    std::string log;
+    ebb::Host host;
+    host.add<Part<'a'>>(&log).on_update = [&] {
+        host.shutdown();
+        throw std::runtime_error("late");
+    };
+    EXPECT_THROW(host.tick(1ms), std::runtime_error);
+    EXPECT_EQ(log, "a~a");
+}
+#endif
+
+TEST(Host, BelongsToNoLaterThreadOnceItsOwnHasEnded) {
+    const ebb::test::DiagnosticsLog diagnostics;
+    std::unique_ptr<ebb::Host> host;
+    std::thread([&] { host = std::make_unique<ebb::Host>(); }).join();
+    std::thread([&] { host->tick(1ms); }).join();
+    EXPECT_EQ(diagnostics.count(ErrorCode::wrong_thread), 1);
+    EXPECT_TRUE(host->move_to_this_thread());
+    host->tick(1ms);
+    EXPECT_EQ(host->frame(), 1U);
+}
+
 TEST(Name, EqualTextsShareAnIdAcrossThreads) {
     const auto intern = [](std::vector<ebb::Name>& names) {
         for (int i = 0; i < 5000; ++i) names.emplace_back("name " + std::to_string(i));

@@ -40,6 +40,30 @@ TEST_F(Events, SendIsImmediateAndPostWaitsForTheTick) {
     EXPECT_EQ(ebb::ReferencePool::stats<Hit>().in_use, 0U);
 }
 
+TEST_F(Events, QueuedOnesComeBeforeAnyModuleStopsAndNoneAfterItsOwn) {
+    struct Early final : ebb::Module {
+        explicit Early(ebb::EventBus* bus) : bus(bus) {}
+        void shutdown() override {
+            bus->send(2);
+            EXPECT_FALSE(bus->post(3));
+        }
+        ebb::EventBus* bus;
+    };
+    struct Late final : ebb::Module {
+        Late(ebb::EventBus* bus, std::vector<int>* heard)
+            : heard(heard), numbers(bus->subscribe<int>([heard](int event) { heard->push_back(event); })) {}
+        void shutdown() override { heard->push_back(0); }
+        std::vector<int>* heard;
+        ebb::Subscription numbers;
+    };
+    { const ebb::EventBus another(host); }
+    host.add<Early>(&bus);
+    host.add<Late>(&bus, &heard);
+    bus.post(1);
+    host.shutdown();
+    EXPECT_EQ(heard, (std::vector{1, 0}));
+}
+
 TEST_F(Events, HandlersMaySubscribeUnsubscribeAndPost) {
     ebb::Subscription self;
     ebb::Subscription later;
@@ -94,6 +118,22 @@ TEST_F(Events, EventWhoseHandlerThrewIsNotDeliveredAgain) {
     EXPECT_THROW(host.tick({}), std::runtime_error);
     host.tick({});
     EXPECT_EQ(heard, (std::vector{1, 2}));
+}
+
+template <int number>
+struct FailsToStop final : ebb::Module {
+    void shutdown() override { throw std::runtime_error("shutdown"); }
+};
+
+TEST_F(Events, AModuleHasStoppedBeforeItsDroppedExceptionIsReported) {
+    const auto older = record(10);
+    host.add<FailsToStop<1>>();
+    const auto own = record();
+    host.add<FailsToStop<2>>();
+    const auto previous = ebb::set_diagnostics_handler([&](const ebb::Diagnostic& /*dropped*/) { bus.send(1); });
+    EXPECT_THROW(host.shutdown(), std::runtime_error);
+    ebb::set_diagnostics_handler(previous);
+    EXPECT_EQ(heard, (std::vector{11}));
 }
 #endif
 

@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "support/diagnostics_log.hpp"
+#include "support/references_in_use.hpp"
 
 // Failures are noted, not thrown, since many are found inside destructors.
 #define EBB_MODEL_CHECK(condition) note((condition), #condition)
@@ -69,12 +70,6 @@ FailingAllocator& allocator() {
     // Never destroyed, since slabs go back to it until the process ends.
     static auto* const instance = new FailingAllocator();
     return *instance;
-}
-
-std::uint64_t references_in_use() {
-    std::uint64_t sum = 0;
-    for (const ReferenceStats& type : ReferencePool::all_stats()) sum += type.in_use;
-    return sum;
 }
 
 /// One finished value of an asset.

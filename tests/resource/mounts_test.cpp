@@ -283,7 +283,7 @@ TEST(HotReload, ALoaderMayShutDownInTheMiddle) {
         rig.add("d.t");
         rig.load("a.t");
         rig.write("d.t", "new");
-        rig.*hook = [&](const std::string&) { rig.resources.shutdown(); };
+        rig.*hook = [&](const std::string&) { rig.host->shutdown(); };
         rig.tick();
         EXPECT_FALSE(rig.resources.asset_pool());
         EXPECT_EQ(rig.unloaded.size(), rig.finished.size());

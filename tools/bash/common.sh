@@ -11,7 +11,7 @@ build_packages=(
     libboost-dev libfmt-dev libzip-dev libdeflate-dev libpcre2-dev libpugixml-dev nlohmann-json3-dev
     libtomlplusplus-dev libcli11-dev
     libsdl2-dev libstb-dev libimgui-dev
-    libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libmimalloc-dev
+    libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libmimalloc-dev libplf-colony-dev
 )
 
 say() { printf 'ebb: %s\n' "$*" >&2; }
@@ -50,17 +50,22 @@ need_packages() {
         fail "could not install: ${missing[*]}"
 }
 
-# EnTT is optional: a benchmark peer, and a second engine for the tests. Debian 12 lacks it, so its headers come from
-# conda-forge, into a folder where CMake looks.
-want_entt() {
-    local entt=$root/build/entt
-    [[ ! -f $entt/include/entt/entt.hpp ]] || return 0
+# want_peer PACKAGE FILE. Installs a package of conda-forge into build/PACKAGE, where CMake looks, unless FILE is there.
+want_peer() {
+    local folder=$root/build/$1
+    [[ ! -e $folder/$2 ]] || return 0
     if ! command -v micromamba >/dev/null; then
-        say "micromamba is not installed, so the EnTT peer and engine are skipped unless CMake finds EnTT by itself"
+        say "micromamba is not installed, so $1 is used only if CMake finds it by itself"
         return 0
     fi
-    say "installing EnTT from conda-forge into $entt"
-    micromamba create -y -q -p "$entt" -c conda-forge entt >&2 || say "EnTT could not be installed, so it is skipped"
+    say "installing $1 from conda-forge into $folder"
+    micromamba create -y -q -p "$folder" -c conda-forge "$1" >&2 || say "$1 could not be installed; going on without"
+}
+
+# Both are optional. Debian 12 lacks EnTT, a benchmark peer and a second engine for the tests, and has only mimalloc 2.
+want_peers() {
+    want_peer entt include/entt/entt.hpp
+    want_peer mimalloc lib/libmimalloc.so
 }
 
 # configure PRESET [cmake arguments]. Quiet unless it fails.

@@ -7,7 +7,7 @@
 namespace ebb {
 
 namespace detail {
-class World;
+class EngineLink;
 }
 
 /// An engine's own name for one of its objects. Zero is none.
@@ -31,21 +31,24 @@ struct NodeState {
     Transform local;
     /// Set by the engine: `local` is the node's transform, so the entity moves without calling `place`.
     bool shares_transform = false;
-    /// Set by the engine, while the node has no parent but its pool's: Ebb may then write the next two instead of
-    /// calling `set_active`, `park`, and `set_parent` with no parent.
+    /// Set by the engine, while the node has no parent or only its pool's: Ebb may then write the next two instead of
+    /// calling `set_active`, `park` again, and `set_parent` with no parent.
     bool shares_flags = false;
     bool active = false;
     bool parked = false;
 };
 
-/// The seam to a game's world. It serves one EntityManager, on the host's thread, and must outlive that module's
-/// shutdown. Its overrides may call the three protected functions, but nothing else in the entity layer.
+/// The seam to a game's world. It serves one EntityManager, on the host's thread. If it is destroyed first, the
+/// entities lose their nodes. Its overrides may call the three protected functions, but nothing else in the entity
+/// layer.
 class Engine {
 public:
     Engine() = default;
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
-    virtual ~Engine() = default;
+    virtual ~Engine() {
+        if (link_ != nullptr) leave_host();
+    }
 
     /// Makes an inactive node without a parent.
     virtual Result<NodeId> instantiate(const InstanceInfo& info) = 0;
@@ -83,8 +86,11 @@ protected:
     void signal(EntityHandle entity, Signal what);
 
 private:
-    friend class detail::World;
-    detail::World* world_ = nullptr;
+    friend class detail::EngineLink;
+
+    void leave_host() noexcept;
+
+    detail::EngineLink* link_ = nullptr;
 };
 
 }  // namespace ebb

@@ -9,9 +9,8 @@ class EntityManager;
 class Host;
 
 namespace detail {
-struct EntityInstanceObject;
 struct EntityAccess;
-}  // namespace detail
+}
 
 /// How an entity is shown.
 struct ShowOptions {
@@ -93,6 +92,8 @@ public:
 
     /// This use's handle; stale between uses.
     [[nodiscard]] EntityHandle handle() const noexcept;
+    /// Which of its host's calls of `show` began this use, from 1. Unlike the handle, it is the same in every run.
+    [[nodiscard]] std::uint64_t serial() const noexcept;
     [[nodiscard]] EntityManager& entities() const noexcept;
     /// The way to the game's own modules: `host().find<T>()`.
     [[nodiscard]] Host& host() const noexcept;
@@ -110,26 +111,37 @@ public:
 
     /// The local transform.
     [[nodiscard]] Transform transform() const {
-        return ebb_node_.shares_transform ? ebb_node_.local : engine_transform();
+        if (ebb_node_.shares_transform) [[likely]]
+            return ebb_node_.local;
+        return local_in_engine();
     }
-    [[nodiscard]] Transform world_transform() const;
+    [[nodiscard]] Transform world_transform() const {
+        if (ebb_node_.shares_transform && ebb_node_.shares_flags && !ebb_node_.parked) [[likely]]
+            return ebb_node_.local;
+        return world_in_engine();
+    }
     [[nodiscard]] Vec3 position() const {
-        return ebb_node_.shares_transform ? ebb_node_.local.position : engine_transform().position;
+        if (ebb_node_.shares_transform) [[likely]]
+            return ebb_node_.local.position;
+        return local_in_engine().position;
     }
     void place(const Transform& local) {
         ebb_node_.local = local;
-        if (!ebb_node_.shares_transform) place_in_engine();
+        if (!ebb_node_.shares_transform) [[unlikely]]
+            place_in_engine();
     }
     void set_position(Vec3 position) {
-        if (ebb_node_.shares_transform) [[likely]] {
-            ebb_node_.local.position = position;
-        } else {
-            move_in_engine(position);
-        }
+        if (!ebb_node_.shares_transform) [[unlikely]]
+            return set_position_in_engine(position.x, position.y, position.z);
+        ebb_node_.local.position = position;
     }
     void set_rotation(Quat rotation);
     void set_scale(Vec3 scale);
-    void translate(Vec3 offset) { set_position(position() + offset); }
+    void translate(Vec3 offset) {
+        if (!ebb_node_.shares_transform) [[unlikely]]
+            return translate_in_engine(offset.x, offset.y, offset.z);
+        ebb_node_.local.position += offset;
+    }
     /// Names a place that children can be attached to.
     void define_socket(Name socket, const Transform& local);
 
@@ -140,13 +152,37 @@ public:
 
 private:
     friend struct detail::EntityAccess;
+    template <class Root, class Base>
+    friend class Family;
 
-    [[nodiscard]] Transform engine_transform() const;
+    [[nodiscard]] virtual bool ebb_in_family(detail::TypeId /*root*/) const noexcept { return false; }
+
+    [[nodiscard]] Transform local_in_engine() const;
+    [[nodiscard]] Transform world_in_engine() const;
     void place_in_engine();
-    void move_in_engine(Vec3 position);
+    // A Vec3 argument would make the callers' loops store it, even when they make no call.
+    void set_position_in_engine(float x, float y, float z);
+    void translate_in_engine(float x, float y, float z);
 
-    detail::EntityInstanceObject* ebb_instance_ = nullptr;
     NodeState ebb_node_;
+    /// The way to its instance. Zero until the constructor has returned.
+    std::uint32_t ebb_place_ = 0;
+};
+
+/// The base of a type whose subclasses `get` and `for_each` must reach in a build without RTTI:
+/// `struct Enemy : Family<Enemy>`, and for a family inside that one, `struct Boss : Family<Boss, Enemy>`.
+template <class Root, class Base = Entity>
+class Family : public Base {
+public:
+    using Base::Base;
+
+private:
+    template <class, class>
+    friend class Family;
+
+    [[nodiscard]] bool ebb_in_family(detail::TypeId root) const noexcept override {
+        return root == detail::TypeId::of<Root>() || Base::ebb_in_family(root);
+    }
 };
 
 }  // namespace ebb

@@ -5,8 +5,8 @@
 
 namespace ebb {
 
-/// One use of an instance, from show to hide. Null by default. With 38 bits of generation, a stale handle, or another
-/// host's, never reaches an entity. `EntityManager::alive` tells whether it is stale.
+/// One use of an instance, from show to hide. Null by default. Its generation has 38 bits, and hosts start far apart
+/// in them, so a stale handle, or another host's, reaches no entity. `EntityManager::alive` tells whether it is stale.
 struct EntityHandle {
     std::uint64_t value = 0;
 

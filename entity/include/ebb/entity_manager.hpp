@@ -16,11 +16,20 @@ struct EntityOptions {
     Budget auto_recycle_budget;
 };
 
+/// The order in which a group's entities are updated and visited.
+enum class GroupOrder : std::uint8_t {
+    /// Pool by pool, as they lie in memory. It is the fastest, but warm-up and trimming change it.
+    memory,
+    /// By `Entity::serial`, across the group's types. No tuning of its pools changes it.
+    showing,
+};
+
 /// One instance pool, as reports see it.
 struct EntityPoolStatus {
     Name group;
     Name asset;
     std::string_view type;
+    /// While nothing uses it, a destroyed pool that has only its name, options and statistics.
     AnyPool pool;
     Profile profile;
     /// The `profile` and `mount` of the rule in force; empty if it names none.
@@ -45,13 +54,16 @@ public:
     ~EntityManager() override;
 
     /// Adds a group. Its pools have `profile` unless a rule names another; `limit` caps their instances together.
-    Result<> add_group(Name name, const Profile& profile = {}, std::size_t limit = unlimited) {
-        return add_group(name, profile, limit, nullptr);
+    /// Groups take their turns in the order they were added.
+    Result<> add_group(Name name, const Profile& profile = {}, std::size_t limit = unlimited,
+                       GroupOrder order = GroupOrder::memory) {
+        return add_group(name, profile, limit, order, nullptr);
     }
     /// The same, with the entity type for which rules warm assets that have no spawner yet.
     template <class T>
-    Result<> add_group(Name name, const Profile& profile = {}, std::size_t limit = unlimited) {
-        return add_group(name, profile, limit, &detail::EntityTypeOf<T>::value);
+    Result<> add_group(Name name, const Profile& profile = {}, std::size_t limit = unlimited,
+                       GroupOrder order = GroupOrder::memory) {
+        return add_group(name, profile, limit, order, &detail::EntityTypeOf<T>::value);
     }
 
     /// The pool for a group, an asset (or none) and a type, made on first use. With an unknown group or a malformed
@@ -64,7 +76,7 @@ public:
     /// Hides the entity and all attached to it, children first; one that is loading is cancelled. Its handle is stale
     /// at once. `mode` is for the entity itself.
     Result<> hide(EntityHandle entity, HideMode mode = HideMode::recycle);
-    /// Hides the entities that exist when it is called, oldest first. O(n log n) in all the host's entities.
+    /// Hides the entities that exist when it is called, oldest first. O(n log n).
     void hide_all();
     Result<> hide_all(Name group);
 
@@ -75,7 +87,7 @@ public:
     /// The child stays where it is in the world.
     Result<> detach(EntityHandle child);
 
-    /// Hides after this much game time, instead of any earlier delay or the profile's; `never` cancels. O(log n).
+    /// Hides after this much game time, instead of any earlier delay or the profile's; `never` cancels.
     Result<> hide_after(EntityHandle entity, Duration delay);
     /// Hides when it is further than `distance` from `origin`; by default, from where it is now. Checked every tick.
     Result<> hide_beyond(EntityHandle entity, float distance, std::optional<Vec3> origin = {});
@@ -93,10 +105,11 @@ public:
     /// Whether the entity is loading or shown.
     [[nodiscard]] bool alive(EntityHandle entity) const;
     [[nodiscard]] bool loading(EntityHandle entity) const;
-    /// Null unless the entity is shown and its type is exactly T. `Entity` matches all.
-    template <class T = Entity>
+    /// Null unless the entity is shown, and is a T or of a subclass. Without RTTI, T is `Entity`, a final type or the
+    /// root of a Family.
+    template <detail::Queryable T = Entity>
     [[nodiscard]] T* get(EntityHandle entity) const {
-        return static_cast<T*>(get(entity, detail::TypeId::of<T>()));
+        return static_cast<T*>(get(entity, detail::query_for<T>()));
     }
     /// The live entity with this caller's id, or null.
     [[nodiscard]] EntityHandle find(std::uint64_t id) const;
@@ -107,23 +120,22 @@ public:
     /// The instance, for `why_alive` and `add_dependency`. A discard destroys it whatever depends on it.
     [[nodiscard]] ObjectId instance(EntityHandle entity) const;
 
-    /// Shown entities. A group's count is O(its pools).
+    /// Shown entities. A group's count is O(its pools that have any).
     [[nodiscard]] std::size_t count() const noexcept;
     [[nodiscard]] std::size_t count(Name group) const;
+    /// Entities that wait for their asset.
     [[nodiscard]] std::size_t loading_count() const noexcept;
 
-    /// Calls `visit(T&)` for each shown entity of the group whose type is exactly T; `Entity` matches all. Those hidden
-    /// meanwhile are skipped, and those shown meanwhile are not visited.
-    template <class T = Entity, class Visit>
-    void for_each(Name group, Visit visit) {
-        const auto typed = [&visit](Entity& entity) { visit(static_cast<T&>(entity)); };
-        visit_entities(group, detail::TypeId::of<T>(), std::cref(typed));
+    /// Calls `visit(T&)` for each shown entity of the group that `get<T>` would give, in the group's order. Those
+    /// hidden meanwhile are skipped, and those shown meanwhile are not visited.
+    template <detail::Queryable T = Entity, class Visit>
+    EBB_INLINE void for_each(Name group, Visit visit) {
+        visit_all<T>(group, visit);
     }
     /// The same, over all groups.
-    template <class T = Entity, class Visit>
-    void for_each(Visit visit) {
-        const auto typed = [&visit](Entity& entity) { visit(static_cast<T&>(entity)); };
-        visit_entities(std::nullopt, detail::TypeId::of<T>(), std::cref(typed));
+    template <detail::Queryable T = Entity, class Visit>
+    EBB_INLINE void for_each(Visit visit) {
+        visit_all<T>(std::nullopt, visit);
     }
 
     /// Replaces the profiles and rules, for existing pools too. On an error nothing changes. A rule that matches no
@@ -148,12 +160,19 @@ private:
     /// Hides every entity and destroys every instance.
     void shutdown() override;
 
-    Result<> add_group(Name name, const Profile& profile, std::size_t limit, const detail::EntityType* type);
-    std::shared_ptr<detail::InstancePool> open_pool(Name group, Name asset, const detail::EntityType& type);
-    [[nodiscard]] Entity* get(EntityHandle entity, detail::TypeId type) const;
-    void visit_entities(std::optional<Name> group, detail::TypeId type, const std::function<void(Entity&)>& visit);
+    Result<> add_group(Name name, const Profile& profile, std::size_t limit, GroupOrder order,
+                       const detail::EntityType* type);
+    AnySpawner open_pool(Name group, Name asset, const detail::EntityType& type);
+    [[nodiscard]] Entity* get(EntityHandle entity, const detail::Query* query) const;
 
-    std::unique_ptr<detail::World> world_;
+    template <class T, class Visit>
+    EBB_INLINE void visit_all(std::optional<Name> group, Visit& visit) {
+        detail::Pass pass(*world_, group, detail::query_for<T>());
+        while (pass.next()) pass.visit_run([&visit](Entity& entity) { visit(static_cast<T&>(entity)); });
+        pass.end();
+    }
+
+    std::shared_ptr<detail::World> world_;
 };
 
 }  // namespace ebb

@@ -2,18 +2,24 @@
 
 #include <ebb/engine.hpp>
 
-#include <unordered_map>
+#include <memory>
+#include <vector>
 
 namespace ebb {
+
+namespace detail {
+class NodeStore;
+}
 
 /// The default Engine: a small scene tree. A stale NodeId is ignored by commands, and gives defaults to queries.
 /// Everything is O(1) but `world_transform`, which is O(depth), and `children`.
 class NodeTree : public Engine {
 public:
-    NodeTree() = default;
+    NodeTree() : NodeTree(false) {}
     /// With `shares_flags`, most shows and hides make no call, so a subclass that overrides `set_active`, `park` or
     /// `set_parent` leaves it off. An EntityManager's own tree has it on.
-    explicit NodeTree(bool shares_flags) noexcept : shares_flags_(shares_flags) {}
+    explicit NodeTree(bool shares_flags);
+    ~NodeTree() override;
 
     Result<NodeId> instantiate(const InstanceInfo& info) override;
     NodeId create_pool_node(Name pool) override;
@@ -35,7 +41,7 @@ public:
     /// Destroys a node behind its entity's back, as a level editor or a kill zone would.
     void kill(NodeId node);
 
-    [[nodiscard]] bool contains(NodeId node) const noexcept { return find(node) != nullptr; }
+    [[nodiscard]] bool contains(NodeId node) const noexcept;
     [[nodiscard]] bool active(NodeId node) const noexcept;
     [[nodiscard]] NodeId parent(NodeId node) const noexcept;
     /// An instance's asset, or a pool node's pool.
@@ -43,41 +49,11 @@ public:
     /// With no node, those without a parent. O(all nodes).
     [[nodiscard]] std::vector<NodeId> children(NodeId node) const;
     /// Nodes, pool nodes included.
-    [[nodiscard]] std::size_t size() const noexcept { return nodes_.size() - free_.size(); }
+    [[nodiscard]] std::size_t size() const noexcept;
 
 private:
-    /// It has no child list, so that parking an instance touches no sibling.
-    struct Node {
-        NodeId parent;
-        /// In its entity, or else in its details.
-        NodeState* state = nullptr;
-        /// Odd while the node exists.
-        std::uint32_t generation = 0;
-        Name name;
-        Name socket;
-        bool has_details = false;
-    };
-    using Sockets = std::vector<std::pair<Name, Transform>>;
-    /// What few nodes have.
-    struct Details {
-        NodeState state;
-        Sockets sockets;
-        Sockets remembered;
-    };
-
-    [[nodiscard]] const Node* find(NodeId node) const noexcept;
-    Node* find(NodeId node) noexcept { return const_cast<Node*>(std::as_const(*this).find(node)); }
-    NodeId create(Name name);
-    Details& details(NodeId node);
-    /// Null for a stale node.
-    NodeState* state(NodeId node);
-    static NodeId parent_of(const Node& node) noexcept;
-    [[nodiscard]] const Transform* find_socket(NodeId node, Name socket) const;
-
-    bool shares_flags_ = false;
-    std::vector<Node> nodes_;
-    std::vector<std::uint32_t> free_;
-    std::unordered_map<std::uint64_t, Details> details_;
+    std::unique_ptr<detail::NodeStore> nodes_;
+    bool shares_flags_;
 };
 
 }  // namespace ebb

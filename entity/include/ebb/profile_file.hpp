@@ -31,12 +31,12 @@ public:
     /// Why the latest load failed, if it did.
     [[nodiscard]] const std::optional<Error>& error() const noexcept;
 
+private:
     /// Before the entities, so that a change counts in the tick that finds it.
     [[nodiscard]] int priority() const override { return 1001; }
     void update(const Tick& tick) override;
     void shutdown() override { stop(); }
 
-private:
     struct State;
     std::unique_ptr<State> state_;
 };

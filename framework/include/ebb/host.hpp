@@ -1,9 +1,10 @@
 #pragma once
 
-#include <ebb/detail/thread_token.hpp>
 #include <ebb/detail/type_id.hpp>
 #include <ebb/module.hpp>
+#include <ebb/result.hpp>
 
+#include <functional>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -11,13 +12,18 @@
 
 namespace ebb {
 
-/// Owns modules and drives them from the caller's clock. A host and its modules belong to the thread that created it.
+namespace detail {
+class HostCore;
+}
+
+/// Owns modules and drives them from the caller's clock. A host and its modules belong to one thread: the one that
+/// created it, or that last called `move_to_this_thread`.
 class Host {
 public:
     Host();
     Host(const Host&) = delete;
     Host& operator=(const Host&) = delete;
-    /// Shuts down. Do not destroy a host from one of its own callbacks.
+    /// Shuts down, on whichever thread. Do not destroy a host from one of its own callbacks.
     ~Host();
 
     /// The module of type T, made from `arguments` if there is none yet; if there is, arguments are reported as unused.
@@ -27,11 +33,13 @@ public:
         static_assert(std::is_base_of_v<Module, T>, "a module derives from ebb::Module");
         constexpr detail::TypeId type = detail::TypeId::of<T>();
         if (Module* const existing = find_to_add(type, sizeof...(Arguments) != 0)) return static_cast<T&>(*existing);
-        if constexpr (std::is_constructible_v<T, Host&, Arguments...>) {
-            return static_cast<T&>(adopt(type, std::make_unique<T>(*this, std::forward<Arguments>(arguments)...)));
-        } else {
-            return static_cast<T&>(adopt(type, std::make_unique<T>(std::forward<Arguments>(arguments)...)));
-        }
+        return static_cast<T&>(adopt(type, [&]() -> std::unique_ptr<Module> {
+            if constexpr (std::is_constructible_v<T, Host&, Arguments...>) {
+                return std::make_unique<T>(*this, std::forward<Arguments>(arguments)...);
+            } else {
+                return std::make_unique<T>(std::forward<Arguments>(arguments)...);
+            }
+        }));
     }
 
     /// Null if there is none. O(modules).
@@ -45,8 +53,13 @@ public:
     /// Refused and reported with negative time, inside a tick, after shutdown, and on another thread.
     void tick(Duration real, Duration game);
 
-    /// Shuts the modules down, last added first; they then refuse new work. Inside a tick, it waits for the tick's end.
+    /// Delivers the queued events, then shuts the modules down, last added first; they then refuse new work. It runs to
+    /// its end whatever throws. From a callback, it waits until the outermost call into the host returns.
     void shutdown();
+
+    /// Gives the host, with its modules, pools and handles, to the calling thread. The last owner must have finished
+    /// with it, as through a job queue or a join. Refused while a tick or another call is in progress. O(1).
+    Result<> move_to_this_thread();
 
     [[nodiscard]] Duration real_time() const noexcept { return real_time_; }
     [[nodiscard]] Duration game_time() const noexcept { return game_time_; }
@@ -54,27 +67,30 @@ public:
     [[nodiscard]] std::uint64_t frame() const noexcept { return frame_; }
 
 private:
+    friend class detail::HostCore;
+
     struct Entry {
         detail::TypeId type;
         std::unique_ptr<Module> module;
         int priority;
+        /// `HostCore::moment` in its constructor.
+        std::uint64_t begun;
         bool running;
     };
 
     [[nodiscard]] Module* find(detail::TypeId type) const noexcept;
     Module* find_to_add(detail::TypeId type, bool has_arguments);
-    Module& adopt(detail::TypeId type, std::unique_ptr<Module> module);
+    Module& adopt(detail::TypeId type, const std::function<std::unique_ptr<Module>()>& make);
     void sort_updates();
+    void ask_to_end() noexcept;
     void stop_modules();
 
+    std::shared_ptr<detail::HostCore> core_;
     std::vector<Entry> modules_;
     std::vector<std::size_t> update_order_;
     Duration real_time_{};
     Duration game_time_{};
     std::uint64_t frame_ = 0;
-    detail::ThreadToken thread_;
-    bool ticking_ = false;
-    bool closing_ = false;
 };
 
 }  // namespace ebb

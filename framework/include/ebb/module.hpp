@@ -15,6 +15,9 @@ public:
     /// Higher priorities update first; equal ones in the order they were added. Read once, when the module is added.
     [[nodiscard]] virtual int priority() const { return 0; }
 
+protected:
+    friend class Host;
+
     virtual void update(const Tick& /*tick*/) {}
 
     /// Called once, while the modules added earlier still run and before any module is destroyed.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ebb/detail/thread_token.hpp>
 #include <ebb/module.hpp>
 #include <ebb/reference_pool.hpp>
 
@@ -11,7 +10,12 @@
 
 namespace ebb {
 
+class Host;
+
 namespace detail {
+class HostCore;
+template <class Event>
+class Announcer;
 struct EventChannel;
 struct EventHandler;
 }  // namespace detail
@@ -39,7 +43,7 @@ private:
 /// from other threads than the host's.
 class EventBus final : public Module {
 public:
-    EventBus();
+    explicit EventBus(Host& host);
     ~EventBus() override;
 
     /// Calls `handler(const Event&)` for each event whose delivery starts from now on.
@@ -63,7 +67,7 @@ public:
     }
 
     /// Queues a pooled event for the end of the tick; what handlers post waits for the next one. Returns false, and
-    /// drops the event, after shutdown. Any thread.
+    /// drops the event, once a shutdown has begun to stop modules. Any thread.
     template <class Event>
     bool post(Ref<Event> event) {
         const auto* const payload = reinterpret_cast<const std::byte*>(event.get());
@@ -72,11 +76,8 @@ public:
     /// The same for a plain value, which travels in a pooled box.
     template <class Event>
     bool post(Event event) {
-        Ref<Box<Event>> box = ReferencePool::acquire<Box<Event>>();
-        if (!box) return false;
-        const auto* const payload =
-            reinterpret_cast<const std::byte*>(std::addressof(box->value.emplace(std::move(event))));
-        return enqueue({std::move(box), payload, detail::type_index<Event>()});
+        Queued boxed = box(std::move(event));
+        return boxed.owner && enqueue(std::move(boxed));
     }
 
     /// Lets a sender skip building an event that nobody hears. O(1).
@@ -84,17 +85,11 @@ public:
     [[nodiscard]] bool has_subscribers() const {
         return subscribers(detail::type_index<Event>()) != 0;
     }
-    /// For Ebb's own layers: a count that stays at its address while the bus lives.
-    const std::size_t& subscriber_count(std::uint32_t type);
-
-    /// Low, so that what other modules post in a tick is delivered in it.
-    [[nodiscard]] int priority() const override { return -3000; }
-    /// If a handler throws, its event is dropped and the others stay queued.
-    void update(const Tick& tick) override;
-    /// Delivers what is queued.
-    void shutdown() override;
 
 private:
+    template <class Event>
+    friend class detail::Announcer;
+
     template <class Event>
     struct Box final : IReference {
         std::optional<Event> value;
@@ -103,25 +98,48 @@ private:
 
     struct Queued {
         Ref<IReference> owner;
-        const std::byte* payload;
-        std::uint32_t type;
+        const std::byte* payload = nullptr;
+        std::uint32_t type = 0;
     };
+
+    /// Low, so that what other modules post in a tick is delivered in it.
+    [[nodiscard]] int priority() const override { return -3000; }
+    /// If a handler throws, its event is dropped and the others stay queued.
+    void update(const Tick& tick) override;
+    void shutdown() override;
+
+    /// It has no owner if the allocator has no memory.
+    template <class Event>
+    static Queued box(Event event) {
+        Ref<Box<Event>> made = ReferencePool::acquire<Box<Event>>();
+        if (!made) return {};
+        const auto* const payload =
+            reinterpret_cast<const std::byte*>(std::addressof(made->value.emplace(std::move(event))));
+        return {std::move(made), payload, detail::type_index<Event>()};
+    }
 
     Subscription subscribe(std::uint32_t type, std::function<void(const std::byte*)> handler);
     detail::EventChannel& channel(std::uint32_t type);
+    /// It stays at its address while the bus lives.
+    const std::size_t& subscriber_count(std::uint32_t type);
     [[nodiscard]] std::size_t subscribers(std::uint32_t type) const noexcept;
     void deliver(std::uint32_t type, const std::byte* event);
     bool enqueue(Queued event);
-    void flush();
+    /// The same without the lock, from inside a call on the host's thread.
+    void enqueue_here(Queued event);
+    void take_posted();
+    /// Delivers the first `count` of `delivering_`.
+    void flush(std::size_t count);
 
-    detail::ThreadToken thread_;
+    std::shared_ptr<detail::HostCore> host_;
     std::vector<std::unique_ptr<detail::EventChannel>> channels_;
+    /// Taken from `posted_`, and delivered up to `next_`.
     std::vector<Queued> delivering_;
     std::size_t next_ = 0;
 
     std::mutex mutex_;
-    std::vector<Queued> queue_;
-    std::atomic<bool> has_queued_{false};
+    std::vector<Queued> posted_;
+    std::atomic<bool> has_posted_{false};
     bool closed_ = false;
 };
 

@@ -10,9 +10,6 @@ namespace ebb {
 /// Every call belongs to the thread that created it. `get` and `push` are O(1) and allocate nothing once warm.
 class KeyedPools {
 public:
-    KeyedPools() = default;
-    ~KeyedPools();
-
     /// The oldest idle value. Empty on a miss; a key that holds another type is reported too.
     template <class T>
     [[nodiscard]] std::optional<T> get(Name key = key_of<T>()) {
@@ -29,7 +26,7 @@ public:
         const auto pool = open<T>(key);
         if (!pool) return false;
         if (pool->size() < pool->options().capacity) return pool->add(Value<T>::wrap(std::move(value))).has_value();
-        ++pool->core().counters.exhaustions;
+        ++detail::PoolAccess::core(*pool)->counters().exhaustions;
         return false;
     }
     template <class T>
@@ -80,6 +77,10 @@ public:
         return size(key_of<T>());
     }
 
+    /// The pools behind the keys, for statistics and snapshots.
+    [[nodiscard]] const ObjectPoolManager& pools() const noexcept { return manager_; }
+
+private:
     /// The key under which values go by type.
     template <class T>
     EBB_PER_BINARY static Name key_of() {
@@ -87,37 +88,32 @@ public:
         return key;
     }
 
-    /// The pools behind the keys, for statistics and snapshots.
-    [[nodiscard]] const ObjectPoolManager& pools() const noexcept { return manager_; }
-
-private:
     template <class T>
     struct Value final : Object<T> {};
 
     struct Discard {
         detail::PoolEntry& entry;
-        ~Discard() { entry.pool().discard(entry); }
+        ~Discard() {
+            const detail::Guard guard(entry.pool().host());
+            entry.pool().discard(entry);
+        }
     };
 
     template <class T>
     Result<ObjectPool<Value<T>>> open(Name key) {
         if (detail::PoolCore* const core = find(key)) {
             if (Result<> usable = check_type(*core, detail::type_index<Value<T>>()); !usable) return usable.error();
-            return ObjectPool<Value<T>>(core->shared_from_this());
+            return detail::PoolAccess::pool<Value<T>>(core->shared_from_this());
         }
-        auto pool = manager_.create<Value<T>>(key, {.order = SpawnOrder::oldest_first});
-        if (pool) by_key_.insert(key.id(), pool->core());
-        return pool;
+        return manager_.create<Value<T>>(key, {.order = SpawnOrder::oldest_first});
     }
 
-    [[nodiscard]] detail::PoolCore* find(Name key) const noexcept { return by_key_.find(key.id()); }
+    [[nodiscard]] detail::PoolCore* find(Name key) const noexcept;
     detail::PoolEntry* take(Name key, std::uint32_t type);
     static Result<> check_type(const detail::PoolCore& pool, std::uint32_t type);
     static Result<> check_sizes(Name key, std::size_t max, std::size_t prefill);
     static Name type_key(std::string_view type, std::uint32_t index);
 
-    detail::FlatIdMap<std::uint32_t, detail::PoolCore> by_key_;
-    /// Last, so that it is destroyed first.
     ObjectPoolManager manager_;
 };
 

@@ -10,8 +10,9 @@ template <class T>
 class Lease;
 
 namespace detail {
+struct PoolAccess;
 EBB_COLD void report_stale_handle(std::string_view type);
-}
+}  // namespace detail
 
 /// One spawn of an object, as a plain value: pass it to `ObjectPool::unspawn` when done. From then on it is stale, and
 /// never reaches the object's next user.
@@ -52,8 +53,6 @@ template <class T>
 class [[nodiscard]] Lease {
 public:
     Lease() noexcept = default;
-    /// For Ebb's own layers: takes over one spawn.
-    explicit Lease(detail::SlotRef use) noexcept : use_(use) {}
     Lease(Lease&& other) noexcept : use_(std::exchange(other.use_, {})) {}
     Lease& operator=(Lease&& other) noexcept {
         end(std::exchange(use_, std::exchange(other.use_, {})));
@@ -87,9 +86,13 @@ public:
     operator ObjectId() const noexcept { return id(); }
 
 private:
+    friend struct detail::PoolAccess;
+
+    explicit Lease(detail::SlotRef use) noexcept : use_(use) {}
+
     EBB_INLINE static bool end(detail::SlotRef use) noexcept {
         if (use.slot == nullptr || use.slot->current() != use.generation) return true;
-        return detail::PoolCore::unspawn(*use.slot->entry);
+        return detail::PoolCore::unspawn(*use.slot);
     }
 
     detail::SlotRef use_;

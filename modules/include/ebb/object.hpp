@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ebb/detail/pool_entry.hpp>
+#include <ebb/detail/slot.hpp>
 #include <ebb/reference_pool.hpp>
 
 #include <boost/intrusive/parent_from_member.hpp>
@@ -49,13 +50,13 @@ public:
     /// Null outside a pool.
     [[nodiscard]] ObjectId id() const noexcept;
     /// Empty outside a pool; still set during `on_release`.
-    [[nodiscard]] Name name() const noexcept { return entry_.bucket != nullptr ? entry_.bucket->name : Name(); }
+    [[nodiscard]] Name name() const noexcept { return entry_.home != nullptr ? entry_.home->name : Name(); }
     [[nodiscard]] std::uint32_t spawn_count() const noexcept { return entry_.spawn_count; }
     [[nodiscard]] bool locked() const noexcept { return entry_.has(detail::PoolEntry::locked); }
-    [[nodiscard]] std::int32_t priority() const noexcept;
+    [[nodiscard]] std::int32_t priority() const noexcept { return entry_.home != nullptr ? entry_.home->priority : 0; }
     /// How many dependencies lead to this object.
     [[nodiscard]] std::uint32_t dependents() const noexcept {
-        return entry_.links != nullptr ? entry_.links->dependents : 0;
+        return entry_.home != nullptr ? entry_.home->dependents : 0;
     }
     /// On the clock of `ObjectPoolManager::now`.
     [[nodiscard]] Duration last_use() const noexcept { return entry_.last_use; }
@@ -64,6 +65,8 @@ private:
     friend struct detail::ObjectAccess;
 
     virtual void destroy_target() {}
+    /// The last step of a release. An object that its layer has placed, and not acquired, ends itself here.
+    virtual void dispose() { detail::release_owned(*this); }
     /// An object that this one keeps a spawn of by itself, for reports.
     [[nodiscard]] virtual ObjectId held_object() const { return {}; }
 
@@ -78,7 +81,8 @@ struct ObjectAccess {
         return *boost::intrusive::get_parent_from_member(&entry, &ObjectBase::entry_);
     }
     static void destroy_target(ObjectBase& object) { object.destroy_target(); }
-    static PoolEntry* held(const ObjectBase& object) { return object.held_object().ref_.alive(); }
+    static void dispose(ObjectBase& object) { object.dispose(); }
+    static ObjectId held(const ObjectBase& object) { return object.held_object(); }
     static const SlotRef& ref(const ObjectId& id) noexcept { return id.ref_; }
     static ObjectId id(SlotRef ref) noexcept {
         ObjectId id;
@@ -100,10 +104,6 @@ struct Wrapped {
 
 }  // namespace detail
 
-inline ObjectId ObjectBase::id() const noexcept {
-    return entry_.slot != nullptr ? detail::ObjectAccess::id(entry_.ref()) : ObjectId();
-}
-
 /// An ObjectBase that holds its target. The target is destroyed right after `on_release`; the wrapper is reused.
 /// An override of `clear` should call this class's.
 template <class Target>
@@ -120,7 +120,7 @@ public:
     Target& emplace(Arguments&&... arguments) {
         destroy_target();
         std::construct_at(std::addressof(target_), std::forward<Arguments>(arguments)...);
-        detail::ObjectAccess::entry(*this).has_target = true;
+        detail::ObjectAccess::entry(*this).set(detail::PoolEntry::has_target, true);
         return target_;
     }
 
@@ -129,8 +129,10 @@ public:
 
 private:
     void destroy_target() final {
-        if (std::exchange(detail::ObjectAccess::entry(*this).has_target, false))
-            std::destroy_at(std::addressof(target_));
+        detail::PoolEntry& entry = detail::ObjectAccess::entry(*this);
+        if (!entry.has(detail::PoolEntry::has_target)) return;
+        entry.set(detail::PoolEntry::has_target, false);
+        std::destroy_at(std::addressof(target_));
     }
 
     union {

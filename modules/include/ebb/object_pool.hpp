@@ -12,8 +12,6 @@ class AnyPool {
 public:
     /// A pool that is destroyed already.
     AnyPool();
-    /// For Ebb's own layers.
-    explicit AnyPool(std::shared_ptr<detail::PoolCore> core) noexcept : core_(std::move(core)) {}
     // There is no move, so that a pool is never null.
     AnyPool(const AnyPool&) noexcept = default;
     AnyPool& operator=(const AnyPool&) noexcept = default;
@@ -51,18 +49,44 @@ public:
     /// Releases one object. Fails, quietly, with `in_use` if something keeps it.
     Result<> release(ObjectId object) const;
 
-    /// For Ebb's own layers.
+private:
+    friend struct detail::PoolAccess;
+    template <class T>
+    friend class ObjectPool;
+
+    explicit AnyPool(std::shared_ptr<detail::PoolCore> core) noexcept : core_(std::move(core)) {}
     [[nodiscard]] detail::PoolCore& core() const noexcept { return *core_; }
 
-private:
     std::shared_ptr<detail::PoolCore> core_;
 };
+
+namespace detail {
+
+/// How the pools' own sources, and their seam, get behind the public types.
+struct PoolAccess {
+    static const std::shared_ptr<PoolCore>& core(const AnyPool& pool) noexcept { return pool.core_; }
+    static PoolSet& set(const ObjectPoolManager& manager) noexcept;
+    template <class T>
+    static ObjectPool<T> pool(std::shared_ptr<PoolCore> core) noexcept {
+        return ObjectPool<T>(std::move(core));
+    }
+    template <class T>
+    EBB_INLINE static Lease<T> lease(SlotRef use) noexcept {
+        return Lease<T>(use);
+    }
+    template <class T>
+    static void forget(Lease<T>& lease) noexcept {
+        lease.use_ = {};
+    }
+};
+
+}  // namespace detail
 
 /// A pool of T, which derives from ObjectBase.
 template <class T>
 class ObjectPool : public AnyPool {
 public:
-    using AnyPool::AnyPool;
+    ObjectPool() = default;
 
     /// Adds an idle object: `T::wrap(target)`, or a `Ref<T>`, which is left as it was on an error.
     /// If the pool is over capacity, the object may be released at once.
@@ -78,14 +102,11 @@ public:
     Result<Lease<T>> add_spawned(Source&& object, const ObjectOptions& options = {}) const {
         const Result<detail::SlotRef> added = insert(std::forward<Source>(object), options, true);
         if (!added) return added.error();
-        return Lease<T>(*added);
+        return detail::PoolAccess::lease<T>(*added);
     }
 
     /// An object of this name: an idle one, or in a multi-spawn pool any. Empty on a miss. O(1).
-    EBB_INLINE Lease<T> spawn(Name name = {}) const {
-        const detail::PoolEntry* const entry = core().spawn(name);
-        return entry != nullptr ? Lease<T>(entry->ref()) : Lease<T>();
-    }
+    EBB_INLINE Lease<T> spawn(Name name = {}) const { return detail::PoolAccess::lease<T>(core().spawn(name)); }
 
     /// Ends a detached spawn. A stale handle, or another pool's, is refused. O(1).
     Result<> unspawn(const Handle<T>& handle) const { return core().unspawn_handle(handle.use_, handle.ticket_); }
@@ -105,13 +126,17 @@ public:
     }
 
 private:
+    friend struct detail::PoolAccess;
+
+    explicit ObjectPool(std::shared_ptr<detail::PoolCore> core) noexcept : AnyPool(std::move(core)) {}
+
     template <class U>
     Result<detail::SlotRef> insert(Ref<U>&& object, const ObjectOptions& options, bool spawned) const {
         T* const typed = object.get();
         if (Result<> admitted = core().admit(typed, options, detail::may_have_hooks<U>); !admitted) {
             return admitted.error();
         }
-        return core().settle(detail::ObjectAccess::entry(*object.detach()), spawned);
+        return core().settle_for_caller(detail::ObjectAccess::entry(*object.detach()), spawned);
     }
 
     template <class Target>

@@ -7,10 +7,14 @@
 
 namespace ebb {
 
-/// Owns object pools, and releases what is due in them on each tick. It also works without a host: call `update`.
-/// Every call belongs to the thread that created it; others are refused.
+class Host;
+
+/// Owns object pools, and releases what is due in them on each tick. Every call belongs to the host's thread; others
+/// are refused.
 class ObjectPoolManager final : public Module {
 public:
+    explicit ObjectPoolManager(Host& host);
+    /// Without a host no time passes, so nothing expires. It belongs to the thread that created it.
     ObjectPoolManager();
     ~ObjectPoolManager() override;
 
@@ -72,22 +76,20 @@ public:
     /// Real time since the manager was created.
     [[nodiscard]] Duration now() const noexcept;
 
+private:
+    friend struct detail::PoolAccess;
+    using Core = std::shared_ptr<detail::PoolCore>;
+
     /// High, so that the clock has moved when other modules update.
     [[nodiscard]] int priority() const override { return 3000; }
     void update(const Tick& tick) override;
     /// Destroys every pool. Spawns still held are reported, as one `leaked` warning.
     void shutdown() override;
 
-    /// For Ebb's own layers: `destroy`, with the report of `shutdown`.
-    void shut_down(std::span<const AnyPool> pools);
-
-private:
-    using Core = std::shared_ptr<detail::PoolCore>;
-
     template <class T>
     static Result<ObjectPool<T>> typed(Result<Core> core) {
         if (!core) return core.error();
-        return ObjectPool<T>(std::move(*core));
+        return detail::PoolAccess::pool<T>(std::move(*core));
     }
     Result<Core> create(Name name, std::uint32_t type, const PoolOptions& options);
     Result<Core> find(Name name, std::uint32_t type) const;

@@ -7,13 +7,15 @@ namespace ebb {
 template <class T>
 class Asset;
 
+namespace detail {
+struct AssetAccess;
+}
+
 /// A counted handle to an asset of any type. The asset stays loaded while a handle exists; a handle that outlives its
 /// host is empty. Copy and drop it on the host's thread. O(1).
 class AnyAsset {
 public:
     AnyAsset() noexcept = default;
-    /// For Ebb's own layers: takes over one spawn.
-    explicit AnyAsset(detail::SlotRef use) noexcept : lease_(use) {}
     AnyAsset(const AnyAsset& other) : lease_(other.share()) {}
     AnyAsset(AnyAsset&&) noexcept = default;
     AnyAsset& operator=(AnyAsset other) noexcept {
@@ -41,15 +43,15 @@ public:
                                                                           : nullptr;
     }
 
-    /// For Ebb's own layers.
-    [[nodiscard]] detail::AssetObject* object() const noexcept { return lease_.get(); }
-
 private:
-    [[nodiscard]] detail::SlotRef share() const {
-        if (!lease_) return {};
-        detail::PoolEntry& entry = detail::ObjectAccess::entry(*lease_);
-        if (!entry.pool().fast() && !entry.pool().check("copying an Asset", false)) return {};
-        return entry.pool().spawn(entry)->ref();
+    friend struct detail::AssetAccess;
+    template <class T>
+    friend class Asset;
+
+    [[nodiscard]] detail::AssetObject* object() const noexcept { return lease_.get(); }
+    EBB_INLINE explicit AnyAsset(Lease<detail::AssetObject> lease) noexcept : lease_(std::move(lease)) {}
+    [[nodiscard]] Lease<detail::AssetObject> share() const {
+        return lease_ ? detail::LayerPool::share(*lease_, "copying an Asset") : Lease<detail::AssetObject>();
     }
 
     Lease<detail::AssetObject> lease_;
@@ -60,9 +62,11 @@ template <class T>
 class Asset : public AnyAsset {
 public:
     Asset() noexcept = default;
-    /// For Ebb's own layers: the asset must be a T.
-    explicit Asset(AnyAsset checked) noexcept : AnyAsset(std::move(checked)) {}
-    explicit Asset(detail::SlotRef use) noexcept : AnyAsset(use) {}
+    Asset(const Asset&) = default;
+    Asset(Asset&&) noexcept = default;
+    Asset& operator=(const Asset&) = default;
+    Asset& operator=(Asset&&) noexcept = default;
+    EBB_INLINE ~Asset() = default;
 
     /// Null if the handle is empty. A hot reload moves the value, so do not keep it over a tick.
     [[nodiscard]] T* get() const noexcept {
@@ -71,14 +75,30 @@ public:
     }
     T* operator->() const noexcept { return get(); }
     T& operator*() const noexcept { return *get(); }
+
+private:
+    friend struct detail::AssetAccess;
+
+    EBB_INLINE explicit Asset(AnyAsset checked) noexcept : AnyAsset(std::move(checked)) {}
 };
 
 namespace detail {
 
+/// How the asset layer, and its seam, get behind a handle.
+struct AssetAccess {
+    static AssetObject* object(const AnyAsset& asset) noexcept { return asset.object(); }
+    EBB_INLINE static AnyAsset any(Lease<AssetObject> lease) noexcept { return AnyAsset(std::move(lease)); }
+    /// The asset must be a T.
+    template <class T>
+    EBB_INLINE static Asset<T> typed(AnyAsset checked) noexcept {
+        return Asset<T>(std::move(checked));
+    }
+};
+
 template <class T>
 Result<Asset<T>> typed_asset(Result<AnyAsset> checked) {
     if (!checked) return checked.error();
-    return Asset<T>(std::move(*checked));
+    return AssetAccess::typed<T>(std::move(*checked));
 }
 
 }  // namespace detail

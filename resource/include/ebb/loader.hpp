@@ -19,10 +19,6 @@ struct AssetFile {
 /// What a loader's `finish` may ask. The dependencies are loaded, and outlive the asset.
 class LoadContext {
 public:
-    /// For Ebb's own layers.
-    LoadContext(const detail::AssetStore& store, Name name, std::span<const Name> dependencies) noexcept
-        : store_(store), name_(name), dependencies_(dependencies) {}
-
     [[nodiscard]] Name name() const noexcept { return name_; }
     /// The asset names of the direct dependencies.
     [[nodiscard]] std::span<const Name> dependencies() const noexcept { return dependencies_; }
@@ -34,6 +30,10 @@ public:
     }
 
 private:
+    friend class detail::AssetStore;
+
+    LoadContext(const detail::AssetStore& store, Name name, std::span<const Name> dependencies) noexcept
+        : store_(store), name_(name), dependencies_(dependencies) {}
     Result<AnyAsset> dependency(std::string_view path, detail::TypeId type) const;
 
     const detail::AssetStore& store_;
@@ -53,6 +53,9 @@ public:
     [[nodiscard]] virtual TypeId type() const noexcept = 0;
     virtual Result<std::shared_ptr<Payload>> decode(AssetFile file) = 0;
     virtual Result<std::shared_ptr<Payload>> finish(std::shared_ptr<Payload> decoded, const LoadContext& context) = 0;
+
+    /// Set when it is added.
+    std::shared_ptr<HostCore> host;
 };
 
 template <class T>
@@ -101,7 +104,9 @@ class LoaderOf final : public AnyLoader, public std::enable_shared_from_this<Loa
     struct Finished final : Holder<Value> {
         using Holder<Value>::Holder;
         ~Finished() override {
-            if constexpr (requires { owner->loader_.unload(this->value); }) owner->loader_.unload(this->value);
+            if constexpr (requires { owner->loader_.unload(this->value); }) {
+                owner->host->call([this] { owner->loader_.unload(this->value); });
+            }
         }
         std::shared_ptr<LoaderOf> owner;
     };

@@ -83,8 +83,8 @@ public:
     /// spelled as its mount spells it.
     template <class T>
     EBB_INLINE Result<Asset<T>> load(Name name) {
-        if (detail::PoolEntry* const hit = spawn_loaded(name, detail::TypeId::of<T>())) [[likely]] {
-            return Asset<T>(hit->ref());
+        if (detail::AssetObject* const hit = find_loaded(name, detail::TypeId::of<T>())) [[likely]] {
+            return detail::AssetAccess::typed<T>(detail::AssetAccess::any(assets_.lease_own(*hit)));
         }
         return load<T>(name, {});
     }
@@ -98,7 +98,7 @@ public:
     template <class T>
     [[nodiscard]] Asset<T> find(Name name) {
         AnyAsset asset = find_any(name);
-        return asset.get_if<T>() != nullptr ? Asset<T>(std::move(asset)) : Asset<T>();
+        return asset.get_if<T>() != nullptr ? detail::AssetAccess::typed<T>(std::move(asset)) : Asset<T>();
     }
     [[nodiscard]] AnyAsset find_any(Name name, Name mount = {});
 
@@ -150,28 +150,20 @@ public:
     [[nodiscard]] const AnyPool& asset_pool() const noexcept;
     [[nodiscard]] const AnyPool& bundle_pool() const noexcept;
 
+private:
+    friend class detail::ResourceSeam;
+
     [[nodiscard]] int priority() const override { return 2000; }
     void update(const Tick& tick) override;
     /// Cancels every request, closes every scope, waits for reads in progress, and unloads everything.
     void shutdown() override;
 
-    /// For Ebb's own layers: what the entity layer needs of scopes.
-    struct ScopeHooks {
-        /// Hides the scope's entities, and adds the instances that it leaves to `unused`.
-        std::function<void(ScopeId, std::vector<ObjectId>& unused)> on_close;
-        std::function<void(ScopeId, Progress&)> add_progress;
-    };
-    void set_scope_hooks(ScopeHooks hooks);
-    [[nodiscard]] bool is_open(ScopeId scope) const noexcept;
-
-private:
     static constexpr detail::TypeId any_type() noexcept { return detail::TypeId::of<void>(); }
 
-    EBB_INLINE detail::PoolEntry* spawn_loaded(Name name, detail::TypeId type) {
-        if (!asset_core_->fast() || name.id() >= loaded_.size()) return nullptr;
+    [[nodiscard]] EBB_INLINE detail::AssetObject* find_loaded(Name name, detail::TypeId type) const noexcept {
+        if (!assets_.fast() || name.id() >= loaded_.size()) return nullptr;
         detail::AssetObject* const asset = loaded_[name.id()];
-        if (asset == nullptr || !asset->type.identical(type)) return nullptr;
-        return asset_core_->spawn(detail::ObjectAccess::entry(*asset));
+        return asset != nullptr && asset->type.identical(type) ? asset : nullptr;
     }
     Result<> add_any_loader(const std::vector<std::string>& extensions,
                             const std::shared_ptr<detail::AnyLoader>& loader);
@@ -180,8 +172,8 @@ private:
 
     /// By the id of the name.
     std::vector<detail::AssetObject*> loaded_;
-    detail::PoolCore* asset_core_ = nullptr;
     std::shared_ptr<detail::Runtime> runtime_;
+    detail::LayerPool assets_;
 };
 
 }  // namespace ebb

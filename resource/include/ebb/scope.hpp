@@ -6,9 +6,12 @@
 
 namespace ebb {
 
+class ResourceManager;
+
 namespace detail {
+class ResourceSeam;
 class Runtime;
-}
+}  // namespace detail
 
 /// How far some work has come.
 struct Progress {
@@ -36,16 +39,14 @@ struct ScopeId {
 class [[nodiscard]] Scope {
 public:
     Scope() noexcept = default;
-    /// For Ebb's own layers; use `ResourceManager::open_scope`.
-    Scope(std::weak_ptr<detail::Runtime> runtime, ScopeId id) noexcept : runtime_(std::move(runtime)), id_(id) {}
     Scope(Scope&&) noexcept = default;
     Scope& operator=(Scope&& other) noexcept;
-    ~Scope() { close(); }
+    ~Scope() { close(false, false); }
 
     /// Hides its entities, cancels its loads, and frees its idle instances and assets unless something else holds them.
-    void close();
+    void close() { close(false, true); }
     /// The same, but the coming ticks do the freeing, under their budget.
-    void close_gradually();
+    void close_gradually() { close(true, true); }
 
     /// Whether it is open.
     explicit operator bool() const noexcept;
@@ -57,6 +58,11 @@ public:
     [[nodiscard]] Progress progress() const;
 
 private:
+    friend class ResourceManager;
+
+    Scope(std::weak_ptr<detail::Runtime> runtime, ScopeId id) noexcept : runtime_(std::move(runtime)), id_(id) {}
+    void close(bool gradually, bool may_throw);
+
     std::weak_ptr<detail::Runtime> runtime_;
     ScopeId id_;
 };
@@ -65,9 +71,6 @@ private:
 class LoadTicket {
 public:
     LoadTicket() noexcept = default;
-    /// For Ebb's own layers.
-    LoadTicket(std::weak_ptr<detail::Runtime> runtime, std::uint64_t id) noexcept
-        : runtime_(std::move(runtime)), id_(id) {}
 
     /// Ends the request as `cancelled`, and calls its callback before returning. False if it had ended already.
     bool cancel() const;
@@ -79,6 +82,12 @@ public:
     void raise_priority(std::int32_t priority) const;
 
 private:
+    friend class ResourceManager;
+    friend class detail::ResourceSeam;
+
+    LoadTicket(std::weak_ptr<detail::Runtime> runtime, std::uint64_t id) noexcept
+        : runtime_(std::move(runtime)), id_(id) {}
+
     std::weak_ptr<detail::Runtime> runtime_;
     std::uint64_t id_ = 0;
 };

@@ -1,12 +1,12 @@
 #include "content/config.hpp"
 
-#include "asset_name.hpp"
 #include "content/files.hpp"
 #include "content/limits.hpp"
 #include "content/messages.hpp"
 #include "text/encoding.hpp"
-#include "text/suggest.hpp"
 #include "text/toml.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 #include <array>

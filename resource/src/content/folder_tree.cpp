@@ -1,10 +1,11 @@
 #include "content/folder_tree.hpp"
 
-#include "asset_name.hpp"
 #include "content/limits.hpp"
 #include "content/messages.hpp"
 #include "content/pack_folder.hpp"
 #include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 #include <tuple>

@@ -1,9 +1,10 @@
 #include "content/loose_content.hpp"
 
-#include "asset_name.hpp"
 #include "content/limits.hpp"
 #include "content/messages.hpp"
 #include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 

@@ -1,8 +1,9 @@
 #include "content/pack_folder.hpp"
 
-#include "asset_name.hpp"
 #include "content/limits.hpp"
 #include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 

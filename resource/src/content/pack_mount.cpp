@@ -1,8 +1,9 @@
-#include "asset_name.hpp"
 #include "content/messages.hpp"
 #include "content/mounts.hpp"
 #include "content/zip_bundle.hpp"
 #include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "content/pattern.hpp"
 
-#include "asset_name.hpp"
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 

@@ -14,23 +14,13 @@ constexpr std::size_t only_in_ticks = unlimited - 1;
 constexpr std::int32_t bundle_priority = std::numeric_limits<std::int32_t>::max();
 constexpr std::int32_t asset_priority = bundle_priority - 1;
 
-template <class T>
-ObjectPool<T> make_pool(ObjectPoolManager& pools, const char* noun, const PoolOptions& options) {
-    // On an error, which has been reported, the pool is a destroyed one and every load is refused.
-    ObjectPool<T> pool = pools.create<T>(fmt::format("ebb/{}s", noun), options).value_or({});
-    pool.core().labels = {.noun = noun, .reserved = true};
-    return pool;
-}
-
-PoolEntry& entry_of(ObjectBase& object) { return ObjectAccess::entry(object); }
-
 /// The asset that needs `used` holds its dependency, and so that bundle, anyway. So a link that would close a cycle
 /// among bundles can be left out.
-void link_bundles(ResourceObject& user, PoolEntry& used) {
-    if (!user.links.emplace(used.slot, used.slot->current() & Slot::life_mask).second) return;
-    if (user.linked_to && reaches(used, entry_of(user))) return;
-    link_objects(entry_of(user), used, false);
-    object_as<ResourceObject>(&used)->linked_to = true;
+void link_bundles(ResourceObject& user, ResourceObject& used) {
+    if (!user.links.insert(used.id()).second) return;
+    if (user.linked_to && LayerPool::depends_on(used, user)) return;
+    LayerPool::link(user, used, false);
+    used.linked_to = true;
 }
 
 }  // namespace
@@ -62,35 +52,38 @@ void ResourceObject::on_release(ReleaseCause /*cause*/) {
 }
 
 void Pins::add(AssetObject& asset) {
-    PoolEntry& entry = entry_of(asset);
-    pinned_.push_back(entry.ref());
-    entry.pool().pin(entry);
+    pinned_.push_back(asset.id());
+    LayerPool::pin(asset);
 }
 
 void Pins::clear() {
-    for (const SlotRef& pinned : pinned_) drop_edge({pinned, false});
+    for (const ObjectId pinned : pinned_) {
+        if (ObjectBase* const asset = LayerPool::find(pinned)) LayerPool::unpin(*asset);
+    }
     pinned_.clear();
 }
 
-AssetStore::AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options)
+// After a shutdown the pools are destroyed ones, and every load is refused.
+AssetStore::AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options,
+                       std::function<std::vector<Name>(Name key)> scopes_holding)
     : loaded_(loaded),
-      bundles_(make_pool<ResourceObject>(
-          pools, "bundle",
-          {.mode = SpawnMode::multi, .expire_after = options.bundle_expiry, .priority = bundle_priority})),
-      assets_(make_pool<AssetObject>(pools, "asset",
-                                     {.mode = SpawnMode::multi,
-                                      .expire_after = options.asset_expiry,
-                                      .priority = asset_priority,
-                                      .batch = only_in_ticks,
-                                      .byte_budget = options.byte_budget})) {}
-
-AnyAsset AssetStore::hold(AssetObject& asset) { return AnyAsset(entry_of(asset).pool().spawn(entry_of(asset))->ref()); }
+      bundle_seam_(LayerPool::create<ResourceObject>(
+          pools, "ebb/bundles",
+          {.mode = SpawnMode::multi, .expire_after = options.bundle_expiry, .priority = bundle_priority},
+          {.noun = "bundle"})),
+      asset_seam_(LayerPool::create<AssetObject>(pools, "ebb/assets",
+                                                 {.mode = SpawnMode::multi,
+                                                  .expire_after = options.asset_expiry,
+                                                  .priority = asset_priority,
+                                                  .batch = only_in_ticks,
+                                                  .byte_budget = options.byte_budget},
+                                                 {.noun = "asset", .holding_scopes = std::move(scopes_holding)})) {}
 
 Result<Lease<ResourceObject>> AssetStore::open_bundle(Catalog& catalog, const Source& source) {
     const Name name(source.info.bundle);
     if (open_.size() <= source.mount) open_.resize(source.mount + 1);
     if (const auto found = open_[source.mount].find(name); found != open_[source.mount].end()) {
-        return Lease<ResourceObject>(bundles_.core().spawn(entry_of(*found->second))->ref());
+        return LayerPool::lease(*found->second);
     }
     Result<std::unique_ptr<Bundle>> bundle = catalog.mount(source.mount).open_bundle(source.info.bundle);
     if (!bundle) return bundle.error();
@@ -99,9 +92,13 @@ Result<Lease<ResourceObject>> AssetStore::open_bundle(Catalog& catalog, const So
     object->emplace(std::move(*bundle));
     object->store = this;
     object->mount = source.mount;
-    ++bundles_.core().counters.misses;
-    Result<Lease<ResourceObject>> lease = bundles_.add_spawned(std::move(object), {.name = name});
-    if (lease) open_[source.mount].emplace(name, lease->get());
+    if (Result<> usable = bundle_seam_.check("opening a bundle"); !usable) return usable.error();
+    bundle_seam_.count_miss();
+    bundle_seam_.add(*object, name);
+    ResourceObject& added = *object.detach();
+    bundle_seam_.spawn_new(added);
+    Lease<ResourceObject> lease = LayerPool::adopt_spawn(added);
+    open_[source.mount].emplace(name, &added);
     return lease;
 }
 
@@ -114,7 +111,6 @@ Result<std::shared_ptr<Payload>> AssetStore::finish(const Source& source, std::s
         source.loader->finish(std::move(decoded), LoadContext(*this, source.path, dependencies));
     if (!value) return value;
     (*value)->uses = std::move(uses);
-    if (!assets_) return closed_error();
     return value;
 }
 
@@ -128,21 +124,19 @@ std::uint64_t AssetStore::versions_of(std::span<const Name> keys) const noexcept
 
 void AssetStore::fill(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
                       std::span<const Name> dependencies) {
-    PoolEntry& entry = entry_of(asset);
-    assets_.core().set_bytes(entry,
-                             value->bytes != unlimited ? value->bytes : static_cast<std::size_t>(source.info.size));
+    LayerPool::set_bytes(asset, value->bytes != unlimited ? value->bytes : static_cast<std::size_t>(source.info.size));
     asset.value = value->address;
     asset.payload = std::move(value);
     ++asset.version;
     asset.dependencies.assign(dependencies.begin(), dependencies.end());
     asset.seen_versions = versions_of(dependencies);
     for (const Name name : dependencies) {
-        PoolEntry* const other = find(name)->bundle.alive();
-        if (other != nullptr && other != &entry_of(bundle)) link_bundles(bundle, *other);
+        auto* const other = LayerPool::find<ResourceObject>(find(name)->bundle);
+        if (other != nullptr && other != &bundle) link_bundles(bundle, *other);
     }
-    asset.bundle = bundles_.core().spawn(entry_of(bundle))->ref();
-    link_objects(entry, entry_of(bundle), true);
-    for (const Name name : dependencies) link_objects(entry, entry_of(*find(name)), false);
+    asset.bundle = bundle.id();
+    LayerPool::link(asset, bundle, true);
+    for (const Name name : dependencies) LayerPool::link(asset, *find(name), false);
 }
 
 Result<AnyAsset> AssetStore::add(const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
@@ -154,37 +148,29 @@ Result<AnyAsset> AssetStore::add(const Source& source, std::shared_ptr<Payload> 
     asset.type = source.loader->type();
     asset.path = source.path;
     asset.mount = source.mount;
-    if (Result<> admitted = assets_.core().admit(&asset, {.name = source.key}, false); !admitted)
-        return admitted.error();
     if (loaded_.size() <= source.key.id()) loaded_.resize(source.key.id() + 1);
+    asset_seam_.add(asset, source.key);
     loaded_[source.key.id()] = object.detach();
     fill(asset, source, std::move(value), bundle, dependencies);
-    ++assets_.core().counters.misses;
-    AnyAsset added(assets_.core().settle(entry_of(asset), true));
-    if (!added) return closed_error();
-    return added;
+    asset_seam_.count_miss();
+    asset_seam_.spawn_new(asset);
+    return AssetAccess::any(LayerPool::adopt_spawn(asset));
 }
 
 void AssetStore::replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value,
                          ResourceObject& bundle, std::span<const Name> dependencies) {
-    // `fill` made the first edges. Any after them are the user's own, and stay.
-    auto& needs = links_of(entry_of(asset)).needs;
-    const auto own = static_cast<std::ptrdiff_t>(std::min(asset.dependencies.size() + 1, needs.size()));
-    const std::vector<ObjectLinks::Edge> old = std::exchange(needs, {});
     const std::shared_ptr<Payload> previous = std::move(asset.payload);
-    fill(asset, source, std::move(value), bundle, dependencies);
-    needs.insert(needs.end(), old.begin() + own, old.end());
-    std::for_each(old.begin(), old.begin() + own, drop_edge);
+    LayerPool::relink(asset, [&] { fill(asset, source, std::move(value), bundle, dependencies); });
 }
 
 std::vector<AssetStatus> AssetStore::status() const {
     std::vector<AssetStatus> rows;
     for (const ObjectId id : assets_.objects()) {
         AssetObject& asset = *assets_.get(id);
-        const PoolEntry* const bundle = asset.bundle.alive();
-        rows.push_back({asset.name(), bundle != nullptr ? bundle->bucket->name : Name(),
+        const ObjectBase* const bundle = LayerPool::find(asset.bundle);
+        rows.push_back({asset.name(), bundle != nullptr ? bundle->name() : Name(),
                         asset.type == TypeId::of<Bytes>() ? "ebb::Bytes" : asset.type.name(),
-                        links_of(entry_of(asset)).bytes, asset.version, id});
+                        LayerPool::bytes_of(asset), asset.version, id});
     }
     std::ranges::sort(rows, {}, [](const AssetStatus& row) { return row.name.view(); });
     return rows;

@@ -4,6 +4,7 @@
 
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "runtime/catalog.hpp"
 
@@ -12,7 +13,7 @@ namespace ebb::detail {
 /// An open bundle, in a multi-spawn pool. Each of its assets spawns it.
 struct ResourceObject final : Object<std::shared_ptr<Bundle>> {
     /// The bundles it has been linked to, or could not be because of a cycle.
-    std::set<std::pair<const Slot*, std::uint64_t>> links;
+    std::unordered_set<ObjectId> links;
     /// Whether a bundle has linked to it. If none has, no link of its own can close a cycle.
     bool linked_to = false;
     AssetStore* store = nullptr;
@@ -31,10 +32,10 @@ public:
 
     void add(AssetObject& asset);
     void clear();
-    [[nodiscard]] std::span<const SlotRef> pinned() const noexcept { return pinned_; }
+    [[nodiscard]] std::span<const ObjectId> pinned() const noexcept { return pinned_; }
 
 private:
-    std::vector<SlotRef> pinned_;
+    std::vector<ObjectId> pinned_;
 };
 
 inline Error closed_error() noexcept { return Error::literal(ErrorCode::closed, "the host shut down during the load"); }
@@ -42,13 +43,14 @@ inline Error closed_error() noexcept { return Error::literal(ErrorCode::closed, 
 /// The loaded assets and open bundles. The pools decide when they go.
 class AssetStore {
 public:
-    AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options);
+    AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options,
+               std::function<std::vector<Name>(Name key)> scopes_holding);
 
     /// Null if it is not loaded.
     [[nodiscard]] AssetObject* find(Name key) const noexcept {
         return key.id() < loaded_.size() ? loaded_[key.id()] : nullptr;
     }
-    static AnyAsset hold(AssetObject& asset);
+    static AnyAsset hold(AssetObject& asset) noexcept { return AssetAccess::any(LayerPool::lease(asset)); }
     Result<Lease<ResourceObject>> open_bundle(Catalog& catalog, const Source& source);
 
     /// Runs the loader's `finish`. The dependencies are loaded and pinned.
@@ -65,6 +67,8 @@ public:
     [[nodiscard]] std::vector<AssetStatus> status() const;
     [[nodiscard]] const ObjectPool<AssetObject>& assets() const noexcept { return assets_; }
     [[nodiscard]] const ObjectPool<ResourceObject>& bundles() const noexcept { return bundles_; }
+    [[nodiscard]] const LayerPool& asset_seam() const noexcept { return asset_seam_; }
+    [[nodiscard]] const LayerPool& bundle_seam() const noexcept { return bundle_seam_; }
 
 private:
     friend AssetObject;
@@ -76,8 +80,10 @@ private:
     std::vector<AssetObject*>& loaded_;
     /// By mount, then by name.
     std::vector<std::unordered_map<Name, ResourceObject*>> open_;
-    ObjectPool<ResourceObject> bundles_;
-    ObjectPool<AssetObject> assets_;
+    LayerPool bundle_seam_;
+    LayerPool asset_seam_;
+    ObjectPool<ResourceObject> bundles_ = bundle_seam_.view<ResourceObject>();
+    ObjectPool<AssetObject> assets_ = asset_seam_.view<AssetObject>();
 };
 
 }  // namespace ebb::detail

@@ -1,12 +1,11 @@
 #include "runtime/catalog.hpp"
 
+#include <ebb/detail/text.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-
-#include "asset_name.hpp"
 
 namespace ebb::detail {
 namespace {

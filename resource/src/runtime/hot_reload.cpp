@@ -68,12 +68,11 @@ void HotReload::mark_edited() {
 bool HotReload::reload_outdated() {
     const AssetStore& store = runtime_.store;
     const std::vector<AssetObject*> assets = dependencies_first();
-    // Short of a shutdown, nothing is unloaded meanwhile, whatever the loaders do.
+    // Nothing is unloaded meanwhile, whatever the loaders do.
     Pins pins;
     for (AssetObject* const asset : assets) pins.add(*asset);
     bool any = false;
     for (AssetObject* const asset : assets) {
-        if (!store.assets()) return false;
         const std::uint64_t versions = store.versions_of(asset->dependencies);
         if (!asset->edited && asset->seen_versions == versions) continue;
         any = true;
@@ -82,7 +81,7 @@ bool HotReload::reload_outdated() {
         const AssetReloaded event{asset->path, asset->version + 1};
         if (const Result<> swapped = swap(*asset); swapped) {
             runtime_.events.post(event);
-        } else if (store.assets()) {
+        } else {
             report(Severity::error, swapped.error().code(),
                    fmt::format("{} keeps its last good value: {}", event.name.view(), swapped.error().message()));
         }
@@ -115,15 +114,9 @@ std::vector<AssetObject*> HotReload::dependencies_first() const {
 
 Result<> HotReload::swap(AssetObject& asset) {
     AssetStore& store = runtime_.store;
-    // Any user code may shut down, and then `asset` is gone.
-    const auto unless_closed = [&](auto call) -> decltype(call()) {
-        auto result = call();
-        if (!store.assets()) return closed_error();
-        return result;
-    };
     const auto sealed = [&](auto call) {
         const auto seal = runtime_.graph.seal();
-        return unless_closed(call);
+        return call();
     };
 
     Result<Source> source = sealed([&] { return runtime_.catalog.locate_in(asset.mount, asset.path.view()); });
@@ -133,13 +126,13 @@ Result<> HotReload::swap(AssetObject& asset) {
     std::vector<Name> dependencies;
     Pins pins;
     for (const std::string& name : source->info.dependencies) {
-        const Result<AnyAsset> dependency = unless_closed([&] { return runtime_.load(name, TypeId::of<void>(), {}); });
+        const Result<AnyAsset> dependency = runtime_.load(name, TypeId::of<void>(), {});
         if (!dependency) {
-            if (store.assets()) asset.lacks_dependency = true;
+            asset.lacks_dependency = true;
             return dependency.error();
         }
-        AssetObject& used = *dependency->object();
-        if (!before.contains(used.name()) && reaches(ObjectAccess::entry(used), ObjectAccess::entry(asset))) {
+        AssetObject& used = *AssetAccess::object(*dependency);
+        if (!before.contains(used.name()) && LayerPool::depends_on(used, asset)) {
             return Error(ErrorCode::cycle, fmt::format("it needs {}, which needs it", name));
         }
         pins.add(used);

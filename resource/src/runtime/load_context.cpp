@@ -1,8 +1,9 @@
+#include <ebb/detail/text.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "asset_name.hpp"
 #include "runtime/asset_store.hpp"
 
 namespace ebb {

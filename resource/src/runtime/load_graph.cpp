@@ -67,7 +67,7 @@ void LoadGraph::abandon(std::vector<LoadTask*> tasks, std::span<ScopeState* cons
     for (LoadTask* const task : tasks) task->stage = Stage::abandoned;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
         LoadTask& task = *tasks[i];
-        tasks_.erase(task.source.key.id());
+        tasks_.erase(task);
         ready_.erase(task);
         while (!task.needs.empty()) {
             LoadTask& used = cut_need(task);
@@ -81,7 +81,7 @@ void LoadGraph::abandon(std::vector<LoadTask*> tasks, std::span<ScopeState* cons
     bundles.reserve(tasks.size());
     std::erase_if(tasks, [&](LoadTask* task) {
         for (ScopeState* const scope : scopes) {
-            for (const SlotRef& asset : task->pins.pinned()) scope->add_leftover(ObjectAccess::id(asset));
+            for (const ObjectId asset : task->pins.pinned()) scope->add_leftover(asset);
             scope->add_leftover(task->bundle_lease.id());
         }
         task->pins.clear();
@@ -179,10 +179,10 @@ void LoadGraph::finish(LoadTask& task) {
     Result<AnyAsset> asset = store_.add(task.source, std::move(*value), *task.bundle_lease, task.dependencies);
     if (!asset) return fail(task, asset.error());
 
-    tasks_.erase(task.source.key.id());
+    tasks_.erase(task);
     while (!task.needed_by.empty()) {
         LoadTask& user = cut_user(task);
-        user.pins.add(*asset->object());
+        user.pins.add(*AssetAccess::object(*asset));
         if (user.needs.empty() && user.stage == Stage::decoded) ready_.set(user, user.order());
     }
     while (!task.requests.empty()) {

@@ -36,7 +36,7 @@ public:
     void stop();
 
     /// Whether a mount, a bundle or a `decode` is running on the host's thread. They must leave the graph alone.
-    [[nodiscard]] bool sealed() const noexcept { return seals_ != 0 || reads_.reading_on_host(); }
+    [[nodiscard]] bool sealed() const noexcept { return seals_ != 0 || reads_.reading_here(); }
     [[nodiscard]] auto seal() noexcept {
         ++seals_;
         return Finally([this] { --seals_; });
@@ -63,7 +63,7 @@ private:
     Catalog& catalog_;
     AssetStore& store_;
     ReadQueue reads_;
-    FlatIdMap<std::uint32_t, LoadTask> tasks_;
+    IdMap<LoadTask> tasks_;
     /// Decoded, with every dependency loaded.
     IndexedHeap<LoadOrder, LoadTask, &LoadTask::ready_position> ready_;
     /// Abandoned ones that a worker still has count too.

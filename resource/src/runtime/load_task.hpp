@@ -9,7 +9,7 @@ namespace ebb::detail {
 struct LoadTask;
 
 /// Somebody's wish for an asset. It waits in a task's list, and then, with its outcome, in the list of ended requests.
-struct Request final : IReference, Hook<Request> {
+struct Request final : IReference, Hook<Request>, IdMapHook<Request> {
     std::uint64_t id = 0;
     Name name;
     /// Null if it has none.
@@ -34,7 +34,7 @@ struct Request final : IReference, Hook<Request> {
 };
 
 /// One asset on its way. It is read at once, and finished after its dependencies.
-struct LoadTask final : IReference, ReadJob {
+struct LoadTask final : IReference, ReadJob, IdMapHook<LoadTask> {
     enum class Stage : std::uint8_t { planning, reading, decoded, finishing, abandoned };
 
     /// One end of an edge, which knows where the other is stored, so that edges are cut in O(1).

@@ -1,3 +1,4 @@
+#include <ebb/detail/text.hpp>
 #include <ebb/memory_mount.hpp>
 
 #include <fmt/core.h>
@@ -7,8 +8,6 @@
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
-
-#include "asset_name.hpp"
 
 namespace ebb {
 

@@ -22,6 +22,13 @@ Result<std::shared_ptr<Payload>> read_and_decode(ReadJob& job) {
     return job.source.loader->decode({job.source.path, std::move(*bytes)});
 }
 
+/// A job that this thread is inside. A host can move between threads, so its jobs are not told apart by its owner.
+struct Running {
+    const std::mutex* queue;
+    const Running* outer;
+};
+constinit thread_local const Running* running_here = nullptr;
+
 unsigned default_workers() { return std::clamp(std::thread::hardware_concurrency(), 2U, 5U) - 1; }
 
 }  // namespace
@@ -51,18 +58,23 @@ struct ReadQueue::Shared {
     std::size_t collected = 0;
     /// Lets an idle tick skip the lock.
     std::atomic<bool> has_done{false};
-    const ThreadToken host = this_thread();
-    unsigned running_elsewhere = 0;
-    /// Only the host's thread touches it.
-    unsigned running_on_host = 0;
+    unsigned running = 0;
     bool stopped = false;
 
+    [[nodiscard]] unsigned running_on_this_thread() const noexcept {
+        unsigned count = 0;
+        for (const Running* job = running_here; job != nullptr; job = job->outer) count += job->queue == &mutex ? 1 : 0;
+        return count;
+    }
+
     void run(ReadJob& job, Lock& lock) {
-        unsigned& running = this_thread() == host ? running_on_host : running_elsewhere;
         job.state = State::running;
         ++running;
         lock.unlock();
+        const Running here{&mutex, running_here};
+        running_here = &here;
         job.run();
+        running_here = here.outer;
         lock.lock();
         --running;
     }
@@ -170,14 +182,14 @@ bool ReadQueue::running(const ReadJob& job) const {
     return job.state == State::running || job.state == State::done;
 }
 
-bool ReadQueue::reading_on_host() const noexcept { return shared_->running_on_host != 0; }
+bool ReadQueue::reading_here() const noexcept { return shared_->running_on_this_thread() != 0; }
 
 void ReadQueue::stop() {
     {
         Lock lock(shared_->mutex);
         shared_->stopped = true;
         shared_->work_added.notify_all();
-        shared_->work_done.wait(lock, [this] { return shared_->running_elsewhere == 0; });
+        shared_->work_done.wait(lock, [this] { return shared_->running == shared_->running_on_this_thread(); });
     }
     for (std::thread& thread : threads_) thread.join();
     threads_.clear();

@@ -51,8 +51,8 @@ public:
     /// none.
     ReadJob* collect(bool may_run);
     [[nodiscard]] bool running(const ReadJob& job) const;
-    /// Whether the host's thread is inside a job.
-    [[nodiscard]] bool reading_on_host() const noexcept;
+    /// Whether the calling thread is inside a job.
+    [[nodiscard]] bool reading_here() const noexcept;
     /// Waits for the jobs that other threads are running, and starts no more.
     void stop();
 

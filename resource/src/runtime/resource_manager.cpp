@@ -9,11 +9,20 @@
 namespace ebb {
 
 ResourceManager::ResourceManager(Host& host, ResourceOptions options)
-    : runtime_(std::make_shared<detail::Runtime>(host, loaded_, std::move(options))) {
-    asset_core_ = &runtime_->store.assets().core();
+    : runtime_(std::make_shared<detail::Runtime>(host, loaded_, std::move(options))),
+      assets_(runtime_->store.asset_seam()) {
+    runtime_->host->on_shutdown([weak = std::weak_ptr(runtime_)] {
+        const auto runtime = weak.lock();
+        return runtime && runtime->cancel_all();
+    });
 }
 
-ResourceManager::~ResourceManager() { runtime_->destroy(); }
+ResourceManager::~ResourceManager() {
+    const detail::Guard guard(*runtime_->host);
+    runtime_->shutdown();
+    // A job that shut the host down from its `decode` has left its own task behind.
+    runtime_->graph.stop();
+}
 
 Result<> ResourceManager::mount(const std::filesystem::path& folder, Name label) {
     if (Result<> usable = runtime_->check("ResourceManager::mount"); !usable) return usable;
@@ -30,22 +39,28 @@ Result<> ResourceManager::mount(std::unique_ptr<Mount> source, Name label) {
 Result<> ResourceManager::add_any_loader(const std::vector<std::string>& extensions,
                                          const std::shared_ptr<detail::AnyLoader>& loader) {
     if (Result<> usable = runtime_->check("ResourceManager::add_loader"); !usable) return usable;
+    loader->host = runtime_->host;
     return runtime_->catalog.add_loader(extensions, loader);
 }
 
 Result<AnyAsset> ResourceManager::load(Name name, detail::TypeId type, const LoadOptions& options) {
-    return runtime_->load(name, type, options);
+    if (Result<> usable = runtime_->check("ResourceManager::load"); !usable) return usable.error();
+    return detail::guarded(*runtime_->host, [&] { return runtime_->load(name, type, options); });
 }
 
 LoadTicket ResourceManager::request(Name name, detail::TypeId type, const LoadOptions& options, Callback on_done) {
-    return {runtime_, runtime_->request(name, type, options, std::move(on_done))};
+    if (!runtime_->check("ResourceManager::load_async")) return {};
+    return {runtime_, detail::guarded(*runtime_->host,
+                                      [&] { return runtime_->request(name, type, options, std::move(on_done)); })};
 }
 
 AnyAsset ResourceManager::find_any(Name name, Name mount) {
     if (!runtime_->check_caller("ResourceManager::find")) return {};
     detail::AssetObject* asset = mount.empty() ? runtime_->store.find(name) : nullptr;
     if (asset == nullptr) {
-        if (const auto source = runtime_->graph.locate(name.view(), mount)) asset = runtime_->store.find(source->key);
+        const auto source =
+            detail::guarded(*runtime_->host, [&] { return runtime_->graph.locate(name.view(), mount); });
+        if (source) asset = runtime_->store.find(source->key);
     }
     return asset != nullptr ? detail::AssetStore::hold(*asset) : AnyAsset();
 }
@@ -63,15 +78,17 @@ void ResourceManager::set_hot_reload(Duration poll_interval) {
 
 Result<Name> ResourceManager::resolve(Name name, Name mount) {
     if (Result<> usable = runtime_->check("ResourceManager::resolve"); !usable) return usable.error();
-    const Result<detail::Source> source = runtime_->graph.locate(name.view(), mount);
+    const auto source = detail::guarded(*runtime_->host, [&] { return runtime_->graph.locate(name.view(), mount); });
     if (!source) return source.error();
     return source->path;
 }
 
 std::vector<std::string> ResourceManager::list() {
     if (!runtime_->check("ResourceManager::list")) return {};
-    const auto sealed = runtime_->graph.seal();
-    return runtime_->catalog.list();
+    return detail::guarded(*runtime_->host, [this] {
+        const auto sealed = runtime_->graph.seal();
+        return runtime_->catalog.list();
+    });
 }
 
 std::size_t ResourceManager::pending_requests() const noexcept {
@@ -99,18 +116,8 @@ const AnyPool& ResourceManager::asset_pool() const noexcept { return runtime_->s
 
 const AnyPool& ResourceManager::bundle_pool() const noexcept { return runtime_->store.bundles(); }
 
-void ResourceManager::update(const Tick& /*tick*/) {
-    if (runtime_->check_thread("ResourceManager::update")) runtime_->update();
-}
+void ResourceManager::update(const Tick& /*tick*/) { runtime_->update(); }
 
-void ResourceManager::shutdown() {
-    if (runtime_->check_thread("ResourceManager::shutdown")) runtime_->shutdown();
-}
-
-void ResourceManager::set_scope_hooks(ScopeHooks hooks) { runtime_->scope_hooks = std::move(hooks); }
-
-bool ResourceManager::is_open(ScopeId scope) const noexcept {
-    return runtime_->check_thread("ResourceManager::is_open") && runtime_->is_open(scope);
-}
+void ResourceManager::shutdown() { runtime_->shutdown(); }
 
 }  // namespace ebb

@@ -6,37 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <exception>
 
 namespace ebb::detail {
 namespace {
 
 /// Shared by all hosts, so that another host's scope is never taken for one's own.
 constinit std::atomic<std::uint32_t> scope_ids{0};
-
-/// Runs steps that must all happen, however many of them throw. The first exception passes on at the end.
-class EveryStep {
-public:
-    template <class Step>
-    void run(Step step) {
-#if __cpp_exceptions
-        try {
-            step();
-        } catch (...) {
-            if (!first_) first_ = std::current_exception();
-        }
-#else
-        step();
-#endif
-    }
-
-    void end() const {
-        if (first_) std::rethrow_exception(first_);
-    }
-
-private:
-    std::exception_ptr first_;
-};
 
 ResourceOptions checked(ResourceOptions options) {
     const ResourceOptions defaults;
@@ -66,20 +41,21 @@ Result<AnyAsset> take_outcome(Request& request) {
 
 }  // namespace
 
-Runtime::Runtime(Host& host, std::vector<AssetObject*>& loaded, ResourceOptions options)
-    : events(host.add<EventBus>()),
-      pools(host.add<ObjectPoolManager>()),
+Runtime::Runtime(Host& owner, std::vector<AssetObject*>& loaded, ResourceOptions options)
+    : host(HostCore::of(owner)),
+      events(owner.add<EventBus>()),
+      pools(owner.add<ObjectPoolManager>()),
       options(checked(std::move(options))),
-      store(pools, loaded, this->options),
-      graph(catalog, store, this->options) {
-    // The pool may outlive this, but is empty by then, so nothing asks.
-    store.assets().core().labels.holding_scopes = [this](Name key) {
-        std::vector<Name> names;
-        for (const auto& [id, scope] : scopes_) {
-            if (scope->holds(key)) names.push_back(scope->name);
-        }
-        return names;
-    };
+      // The pool may outlive this, but is empty by then, so nothing asks.
+      store(pools, loaded, this->options, [this](Name key) { return scopes_holding(key); }),
+      graph(catalog, store, this->options) {}
+
+std::vector<Name> Runtime::scopes_holding(Name key) const {
+    std::vector<Name> names;
+    for (const auto& [id, scope] : scopes_) {
+        if (scope->holds(key)) names.push_back(scope->name);
+    }
+    return names;
 }
 
 Result<> Runtime::check_caller(std::string_view call) const {
@@ -100,7 +76,6 @@ Result<std::shared_ptr<ScopeState>> Runtime::find_scope(Name name, ScopeId id) c
 }
 
 Result<AnyAsset> Runtime::load(Name name, TypeId type, const LoadOptions& load_options) {
-    if (Result<> usable = check("ResourceManager::load"); !usable) return usable.error();
     Result<std::shared_ptr<ScopeState>> scope = find_scope(name, load_options.scope);
     if (!scope) return scope.error();
     Request request;
@@ -110,6 +85,8 @@ Result<AnyAsset> Runtime::load(Name name, TypeId type, const LoadOptions& load_o
     const Finally leave([&] { graph.withdraw(request); });
     graph.start(request, type, load_options);
     graph.complete(request);
+    // A handle would be empty by the time that the caller has it.
+    if (host->closing_outside_tick()) return closed_error().within(name.view());
     Result<AnyAsset> outcome = take_outcome(request);
     if (request.scope) request.scope->end_request(request.id, outcome);
     return outcome;
@@ -117,11 +94,11 @@ Result<AnyAsset> Runtime::load(Name name, TypeId type, const LoadOptions& load_o
 
 std::uint64_t Runtime::request(Name name, TypeId type, const LoadOptions& load_options,
                                ResourceManager::Callback callback) {
-    if (!check("ResourceManager::load_async")) return 0;
-    // Without pool memory the request is a plain object: it must still end through its callback.
-    Ref<Request> pooled = ReferencePool::acquire<Request>();
-    std::unique_ptr<Request> plain = pooled ? nullptr : std::make_unique<Request>();
-    Request& request = pooled ? *pooled : *plain;
+    auto& request = take_record<Request>();
+    Finally unused([&] {
+        graph.withdraw(request);
+        give_back_record(request);
+    });
     request.name = name;
     request.callback = std::move(callback);
     if (Result<std::shared_ptr<ScopeState>> scope = find_scope(name, load_options.scope)) {
@@ -132,33 +109,29 @@ std::uint64_t Runtime::request(Name name, TypeId type, const LoadOptions& load_o
         graph.ended.push_back(request);
     }
     const std::uint64_t id = request.id = ++request_ids_;
-    requests_.insert(id, pooled ? *pooled.detach() : *plain.release());
+    requests_.insert(id, request);
+    unused.dismiss();
     ++pending_;
     if (request.scope) request.scope->add_request(id, request.assets_to_load);
 
-    // If the executor throws, or a mount shut the host down, the caller gets no ticket and so has made no request.
+    // If the executor throws, the caller gets no ticket and so has made no request.
     Finally undo([&] {
         Request* const unmade = requests_.find(id);
         if (unmade == nullptr) return;
         if (unmade->scope) unmade->scope->end_request(id, Error::literal(ErrorCode::cancelled, "cancelled"));
         retire(*unmade);
     });
-    if (closed_) return 0;
     graph.wake();
     undo.dismiss();
     return id;
 }
 
 ResourceManager::Callback Runtime::retire(Request& request) {
-    requests_.erase(request.id);
+    requests_.erase(request);
     --pending_;
     ResourceManager::Callback callback = std::move(request.callback);
     graph.withdraw(request);
-    if (ReferenceAccess::state(request) == unpooled_state) {
-        delete &request;
-    } else {
-        const Ref<Request> released(&request);
-    }
+    give_back_record(request);
     return callback;
 }
 
@@ -185,12 +158,26 @@ bool Runtime::cancel(std::uint64_t id) {
     return request != nullptr;
 }
 
+void Runtime::abandon(std::uint64_t id) {
+    Request* const request = requests_.find(id);
+    if (request == nullptr) return;
+    request->callback = [](const Result<AnyAsset>& /*outcome*/) {};
+    graph.sealed() ? abandoned_.push_back(id) : deliver(*request, true);
+}
+
+bool Runtime::cancel_all() {
+    std::vector<std::uint64_t> ids;
+    requests_.for_each([&](const Request& request) { ids.push_back(request.id); });
+    std::ranges::sort(ids);
+    for (const std::uint64_t id : ids) host->call([&] { cancel(id); });
+    return !ids.empty();
+}
+
 void Runtime::update() {
-    if ((pending_ == 0 && graph.idle() && !reloader.on()) || closed_ || updating_ || graph.sealed()) return;
-    updating_ = true;
-    const Finally done([this] { updating_ = false; });
+    if ((pending_ == 0 && graph.idle() && !reloader.on()) || closed_ || graph.sealed()) return;
+    for (const std::uint64_t id : std::exchange(abandoned_, {})) cancel(id);
     advance_loads();
-    if (!closed_) reloader.update();
+    reloader.update();
 }
 
 void Runtime::advance_loads() {
@@ -208,7 +195,7 @@ void Runtime::advance_loads() {
         deliver(graph.ended.front(), false);
         return true;
     };
-    for (BudgetMeter budget(options.tick_budget); !closed_ && !budget.exhausted(); budget.spend()) {
+    for (BudgetMeter budget(options.tick_budget); !budget.exhausted(); budget.spend()) {
         if (std::exchange(callbacks_turn_, true) && call_back()) continue;
         if (!graph.step() && !call_back()) break;
     }
@@ -225,22 +212,20 @@ void Runtime::close_scope(ScopeId id, bool gradually) {
     if (node.empty()) return;
     ScopeState& scope = *node.mapped();
     scope.open = false;
-    // Before any hook, so that one which shuts down or asks why_alive meets no hold without an owner.
+    // Before any hook, so that one which asks why_alive meets no hold without an owner.
     std::vector<ObjectId> assets;
     scope.let_go(assets);
     std::vector<ObjectId> unused;
-    EveryStep steps;
-    // A copy, since a shutdown from inside the hook removes it.
-    if (const auto hook = scope_hooks.on_close) steps.run([&] { hook(id, unused); });
-    while (!scope.requests().empty()) steps.run([&] { cancel(*scope.requests().begin()); });
+    // By index, since a hook may add a module.
+    for (std::size_t i = 0; i < listeners.size(); ++i) listeners[i]->on_close(id, unused);  // NOLINT(*-loop-convert)
+    while (!scope.requests().empty()) host->call([&] { cancel(*scope.requests().begin()); });
     scope.let_go(unused);
     unused.insert(unused.end(), assets.begin(), assets.end());
     if (gradually) {
         pools.collect_gradually(unused);
     } else {
-        steps.run([&] { pools.collect(unused); });
+        host->call([&] { pools.collect(unused); });
     }
-    steps.end();
 }
 
 Progress Runtime::progress(ScopeId id) {
@@ -251,29 +236,16 @@ Progress Runtime::progress(ScopeId id) {
         if (LoadTask* const task = requests_.find(request)->task) roots.push_back(task);
     }
     Progress progress = found->second->progress(graph.closure(roots).size());
-    if (scope_hooks.add_progress) scope_hooks.add_progress(id, progress);
+    for (const ScopeListener* const listener : listeners) listener->add_progress(id, progress);
     return progress;
 }
 
 void Runtime::shutdown() {
     if (std::exchange(closed_, true)) return;
-    std::vector<std::uint64_t> ids;
-    requests_.for_each([&](const Request& request) { ids.push_back(request.id); });
-    std::ranges::sort(ids);
-    EveryStep steps;
-    for (const std::uint64_t id : ids) steps.run([&] { cancel(id); });
-    while (!scopes_.empty()) steps.run([&] { close_scope({scopes_.begin()->first}, true); });
+    cancel_all();
+    while (!scopes_.empty()) close_scope({scopes_.begin()->first}, true);
     graph.stop();
-    const std::array<AnyPool, 2> own{store.bundles(), store.assets()};
-    steps.run([&] { pools.shut_down(own); });
-    steps.end();
-}
-
-void Runtime::destroy() {
-    thread_ = this_thread();
-    shutdown();
-    // A `decode` that shut the host down has left its own task behind.
-    graph.stop();
+    LayerPool::shut_down(pools, std::array{store.bundle_seam(), store.asset_seam()});
 }
 
 }  // namespace ebb::detail

@@ -29,12 +29,12 @@ Scope& Scope::operator=(Scope&& other) noexcept {
     return *this;
 }
 
-void Scope::close() {
-    if (const auto runtime = reach_to_change(runtime_, "Scope::close")) runtime->close_scope(id_, false);
-}
-
-void Scope::close_gradually() {
-    if (const auto runtime = reach_to_change(runtime_, "Scope::close_gradually")) runtime->close_scope(id_, true);
+void Scope::close(bool gradually, bool may_throw) {
+    const auto runtime = reach_to_change(runtime_, gradually ? "Scope::close_gradually" : "Scope::close");
+    if (!runtime) return;
+    detail::Guard guard(*runtime->host);
+    runtime->close_scope(id_, gradually);
+    if (may_throw) guard.end();
 }
 
 Scope::operator bool() const noexcept {
@@ -49,7 +49,7 @@ Progress Scope::progress() const {
 
 bool LoadTicket::cancel() const {
     const auto runtime = reach_to_change(runtime_, "LoadTicket::cancel");
-    return runtime && runtime->cancel(id_);
+    return runtime && detail::guarded(*runtime->host, [&] { return runtime->cancel(id_); });
 }
 
 bool LoadTicket::pending() const noexcept {

@@ -15,13 +15,13 @@ void ScopeState::end_request(std::uint64_t id, const Result<AnyAsset>& outcome) 
     if (!outcome) {
         if (outcome.error().code() != ErrorCode::cancelled) ++failed_;
     } else if (open) {
-        held_.try_emplace(outcome->object()->name().id(), *outcome);
+        held_.try_emplace(AssetAccess::object(*outcome)->name().id(), *outcome);
     }
 }
 
 void ScopeState::add_leftover(ObjectId object) {
     if (!object) return;
-    const auto [at, added] = leftover_at_.try_emplace(ObjectAccess::ref(object).slot, leftovers_.size());
+    const auto [at, added] = leftover_at_.try_emplace(LayerPool::find(object), leftovers_.size());
     if (added) leftovers_.emplace_back();
     leftovers_[at->second] = object;
 }

@@ -37,7 +37,7 @@ private:
     std::set<std::uint64_t> requests_;
     std::vector<ObjectId> leftovers_;
     /// Positions in `leftovers_`, so that a load that fails again and again adds nothing.
-    std::unordered_map<const Slot*, std::size_t> leftover_at_;
+    std::unordered_map<const ObjectBase*, std::size_t> leftover_at_;
     std::size_t ended_ = 0;
     std::size_t failed_ = 0;
     std::size_t assets_done_ = 0;

@@ -1,8 +1,9 @@
-#include "asset_name.hpp"
 #include "content/limits.hpp"
 #include "scan/builtin.hpp"
 #include "scan/member_strings.hpp"
 #include "scan/text_stream.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <charconv>
 

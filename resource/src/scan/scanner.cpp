@@ -1,6 +1,6 @@
+#include <ebb/detail/text.hpp>
 #include <ebb/scanner.hpp>
 
-#include "asset_name.hpp"
 #include "content/limits.hpp"
 #include "scan/builtin.hpp"
 #include "scan/text_stream.hpp"

@@ -1,7 +1,8 @@
-#include "asset_name.hpp"
 #include "content/limits.hpp"
 #include "scan/builtin.hpp"
 #include "scan/text_stream.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,31 +1,11 @@
 #include "text/encoding.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 namespace ebb::detail {
 namespace {
 
 char32_t byte_at(std::string_view bytes, std::size_t i) { return static_cast<unsigned char>(bytes[i]); }
 
 bool is_surrogate(char32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
-
-/// The length of the well-formed UTF-8 sequence at `at`, or 0.
-std::size_t sequence_length(std::string_view bytes, std::size_t at) {
-    const char32_t lead = byte_at(bytes, at);
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || lead > 0xF4) return 0;
-    const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if (bytes.size() - at < length) return 0;
-    char32_t code = lead & (0x7FU >> length);
-    for (std::size_t i = 1; i < length; ++i) {
-        if ((byte_at(bytes, at + i) & 0xC0) != 0x80) return 0;
-        code = code << 6 | (byte_at(bytes, at + i) & 0x3F);
-    }
-    const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-    return overlong || is_surrogate(code) || code > 0x10FFFF ? 0 : length;
-}
 
 void append_code(char32_t code, std::string& text) {
     if (code < 0x80) {
@@ -51,7 +31,7 @@ std::size_t decode_utf8(std::string_view bytes, bool last, std::string& text) {
     while (at < bytes.size()) {
         if (byte_at(bytes, at) < 0x80) {
             ++at;
-        } else if (const std::size_t length = sequence_length(bytes, at)) {
+        } else if (const std::size_t length = utf8_length(bytes.substr(at))) {
             at += length;
         } else if (!last && bytes.size() - at < 4) {
             break;
@@ -115,30 +95,6 @@ std::string decode_text(std::string_view bytes) {
 std::string repair_utf8(std::string_view bytes) {
     std::string text;
     decode_utf8(bytes, true, text);
-    return text;
-}
-
-bool is_utf8(std::string_view bytes) noexcept {
-    for (std::size_t at = 0; at < bytes.size();) {
-        const std::size_t length = byte_at(bytes, at) < 0x80 ? 1 : sequence_length(bytes, at);
-        if (length == 0) return false;
-        at += length;
-    }
-    return true;
-}
-
-std::string printable(std::string_view bytes, std::size_t limit) {
-    std::string text;
-    for (std::size_t at = 0; at < bytes.size();) {
-        if (at >= limit) return text + "...";
-        const std::size_t length = sequence_length(bytes, at);
-        if (length == 0 || byte_at(bytes, at) < 0x20 || bytes[at] == 0x7F) {
-            text += fmt::format("\\x{:02X}", static_cast<unsigned>(byte_at(bytes, at)));
-        } else {
-            text += bytes.substr(at, length);
-        }
-        at += std::max<std::size_t>(length, 1);
-    }
     return text;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ebb/detail/text.hpp>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -28,10 +30,5 @@ std::string decode_text(std::string_view bytes);
 
 /// The bytes, with those that fit no UTF-8 sequence read as Windows-1252.
 std::string repair_utf8(std::string_view bytes);
-
-bool is_utf8(std::string_view bytes) noexcept;
-
-/// Text for a one-line message: control characters and stray bytes become `\xNN`, and what is too long is cut.
-std::string printable(std::string_view bytes, std::size_t limit = 1024);
 
 }  // namespace ebb::detail

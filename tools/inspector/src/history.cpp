@@ -87,21 +87,20 @@ void draw_readout(ImDrawList& list, const Plot& plot, const History::Points& poi
 
 void History::record(Duration now, const std::vector<AnyPool>& pools) {
     next_ = after(now - now % interval, interval);
-    std::erase_if(series_, [](const auto& entry) { return !entry.second.pool; });
     for (const AnyPool& pool : pools) {
-        Series& series = series_[&pool.core()];
-        series.pool = pool;
+        Points& points = series_[pool.name()];
         const PoolStats stats = pool.stats();
-        series.points.push_back({now, static_cast<float>(stats.active), static_cast<float>(stats.idle)});
-        while (now - series.points.front().time > span) series.points.pop_front();
+        points.push_back({now, static_cast<float>(stats.active), static_cast<float>(stats.idle)});
+        while (now - points.front().time > span) points.pop_front();
     }
+    std::erase_if(series_, [now](const auto& entry) { return entry.second.back().time != now; });
 }
 
 void History::plot(const AnyPool& pool) const {
     draw_legend(pool.stats());
-    const auto found = series_.find(&pool.core());
+    const auto found = series_.find(pool.name());
     if (found == series_.end()) return ImGui::TextDisabled("No samples yet: call Inspector::sample each frame.");
-    const Points& points = found->second.points;
+    const Points& points = found->second;
     float peak = 0;
     for (const Point& point : points) peak = std::max(peak, point.active + point.idle);
 

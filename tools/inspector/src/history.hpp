@@ -3,7 +3,7 @@
 #include <ebb/object_pool.hpp>
 
 #include <deque>
-#include <map>
+#include <unordered_map>
 
 namespace ebb::inspector {
 
@@ -27,13 +27,8 @@ public:
     void plot(const AnyPool& pool) const;
 
 private:
-    struct Series {
-        /// Keeps the key from becoming another pool's.
-        AnyPool pool;
-        Points points;
-    };
-
-    std::map<const detail::PoolCore*, Series> series_;
+    /// By name: a reference to a pool would keep it from closing when nothing uses it.
+    std::unordered_map<Name, Points> series_;
     Duration next_{};
 };
 

@@ -15,7 +15,7 @@ void Selection::choose(const AnyPool& pool) {
 
 void Selection::choose(ObjectId object) {
     object_ = object;
-    if (object) pool_ = AnyPool(detail::ObjectAccess::ref(object).alive()->pool().shared_from_this());
+    if (object) pool_ = detail::LayerPool::pool_of(*object_of(object));
     refresh();
 }
 
@@ -32,9 +32,8 @@ void Selection::draw_why(const ObjectPoolManager& pools) {
                 chains_ = pools.why_alive(object_);
                 // An instance says little by itself, so its asset follows.
                 const ObjectBase* const object = object_of(object_);
-                if (detail::PoolEntry* const held = object != nullptr ? detail::ObjectAccess::held(*object) : nullptr) {
-                    std::ranges::move(pools.why_alive(detail::ObjectAccess::object(*held).id()),
-                                      std::back_inserter(chains_));
+                if (const ObjectId held = object != nullptr ? detail::LayerPool::held_by(*object) : ObjectId()) {
+                    std::ranges::move(pools.why_alive(held), std::back_inserter(chains_));
                 }
                 asked_ = ImGui::GetTime();
             }

@@ -108,7 +108,7 @@ void draw_pools(const View& view) {
     TableOptions options{
         .height = std::floor(height_above_why() * 0.52F), .sort_by = 3, .filter = view.filter, .reveal = view.reveal};
     for (const AnyPool& pool : pools) {
-        if (&pool.core() == &view.selection.pool().core()) options.selected = rows.size();
+        if (pool.name() == view.selection.pool().name()) options.selected = rows.size();
         rows.push_back(pool_row(pool));
     }
     if (const auto clicked = draw_table("pools", pool_columns, rows, options)) view.selection.choose(pools[*clicked]);

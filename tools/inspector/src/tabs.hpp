@@ -1,7 +1,7 @@
 #pragma once
 
+#include <ebb/detail/pool_seam.hpp>
 #include <ebb/host.hpp>
-#include <ebb/object_pool_manager.hpp>
 
 #include "history.hpp"
 
@@ -48,8 +48,6 @@ void draw_loads(const View& view);
 void draw_references(const View& view);
 
 /// Null if it is gone.
-inline ObjectBase* object_of(ObjectId id) {
-    return detail::object_as<ObjectBase>(detail::ObjectAccess::ref(id).alive());
-}
+inline ObjectBase* object_of(ObjectId id) { return detail::LayerPool::find(id); }
 
 }  // namespace ebb::inspector

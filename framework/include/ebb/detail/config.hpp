@@ -2,9 +2,13 @@
 
 #if defined(__GNUC__)
 #define EBB_INLINE [[gnu::always_inline]] inline
+#define EBB_NOINLINE [[gnu::noinline]]
+#define EBB_FLATTEN [[gnu::flatten]]
 #define EBB_COLD [[gnu::cold, gnu::noinline]]
 #else
 #define EBB_INLINE inline
+#define EBB_NOINLINE
+#define EBB_FLATTEN
 #define EBB_COLD
 #endif
 

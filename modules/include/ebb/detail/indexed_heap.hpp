@@ -1,7 +1,8 @@
 #pragma once
 
+#include <ebb/detail/paged_vector.hpp>
+
 #include <cstdint>
-#include <vector>
 
 namespace ebb::detail {
 
@@ -14,16 +15,16 @@ class IndexedHeap {
 public:
     [[nodiscard]] bool empty() const noexcept { return nodes_.empty(); }
     [[nodiscard]] std::size_t size() const noexcept { return nodes_.size(); }
-    [[nodiscard]] Item& top() const noexcept { return *nodes_.front().item; }
-    [[nodiscard]] const Key& top_key() const noexcept { return nodes_.front().key; }
+    [[nodiscard]] Item& top() const noexcept { return *nodes_[0].item; }
+    [[nodiscard]] const Key& top_key() const noexcept { return nodes_[0].key; }
     [[nodiscard]] const Key& key_of(const Item& item) const noexcept { return nodes_[item.*position].key; }
     [[nodiscard]] static bool contains(const Item& item) noexcept { return item.*position != not_in_heap; }
 
     /// Inserts the item, or moves it to a new key.
     void set(Item& item, const Key& key) {
         if (!contains(item)) {
-            item.*position = static_cast<std::uint32_t>(nodes_.size());
-            nodes_.emplace_back();
+            nodes_.push_back({});
+            item.*position = static_cast<std::uint32_t>(nodes_.size() - 1);
         }
         settle(item.*position, {key, &item});
     }
@@ -69,7 +70,7 @@ private:
         put(hole, node);
     }
 
-    std::vector<Node> nodes_;
+    PagedVector<Node> nodes_;
 };
 
 }  // namespace ebb::detail

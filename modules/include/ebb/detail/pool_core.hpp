@@ -1,14 +1,10 @@
 #pragma once
 
-#include <ebb/detail/flat_id_map.hpp>
+#include <ebb/detail/host_core.hpp>
 #include <ebb/detail/idle_index.hpp>
-#include <ebb/detail/thread_token.hpp>
+#include <ebb/detail/pool_counters.hpp>
 #include <ebb/object.hpp>
-#include <ebb/pool_options.hpp>
-#include <ebb/result.hpp>
 
-#include <functional>
-#include <memory>
 #include <string>
 
 namespace ebb::detail {
@@ -19,47 +15,24 @@ class BudgetMeter;
 /// The part of a manager's state that the hot paths read.
 struct PoolClock {
     Duration now{};
-    std::uint64_t uses = 0;
+    /// Since the clock last moved.
+    std::uint32_t uses = 0;
     /// While set, objects that become idle or lose their last dependent are noted here, to be released in turn.
     std::vector<SlotRef>* cascade = nullptr;
 };
 
 /// How reports speak of a pool.
 struct PoolLabels {
-    std::string noun = "object";
+    /// A literal.
+    std::string_view noun = "object";
     /// Set for an entity group's pools.
-    std::string group;
-    std::string asset;
-    /// One of Ebb's own, which only its module may destroy.
-    bool reserved = false;
+    Name group;
+    Name asset;
     /// The names of the scopes that each hold one spawn of an object. May be empty.
     std::function<std::vector<Name>(Name object)> holding_scopes;
-};
 
-struct CostSamples {
-    std::uint64_t calls = 0;
-    std::uint64_t samples = 0;
-    Duration total{};
-};
-
-struct PoolCounters {
-    std::uint64_t hits = 0;
-    std::uint64_t releases = 0;
-    std::uint64_t active = 0;
-    std::uint64_t peak_active = 0;
-    std::uint64_t ended_uses = 0;
-    /// In nanoseconds. Summed over many objects, integers would overflow within days.
-    double idle_time = 0;
-    double active_time = 0;
-    std::uint64_t misses = 0;
-    std::uint64_t peak_total = 0;
-    std::uint64_t creations = 0;
-    std::uint64_t added_spawned = 0;
-    std::uint64_t expansions = 0;
-    std::uint64_t exhaustions = 0;
-    std::uint64_t auto_recycles = 0;
-    CostSamples acquire_cost;
-    CostSamples release_cost;
+    /// Whether it is one of Ebb's own, which only its layer may destroy.
+    [[nodiscard]] bool reserved() const noexcept { return noun != "object"; }
 };
 
 /// Whether a T can have spawn hooks. Knowing that it cannot saves two virtual calls a use.
@@ -70,55 +43,87 @@ inline constexpr bool may_have_hooks = !(std::is_final_v<T> && requires {
 });
 
 /// A pool without its type. Functions that take an entry trust that it is this pool's, and that the thread is right.
+/// Those that can release an object or call a hook need a Guard, unless they say that they open one.
 class PoolCore : public std::enable_shared_from_this<PoolCore> {
 public:
     PoolCore(std::shared_ptr<PoolSet> set, Name name, std::uint32_t type, const PoolOptions& options);
 
     // Adding, spawning and unspawning.
 
-    /// Takes the object over, unless it returns an error.
+    /// Takes the object over, withheld, unless it returns an error.
     Result<> admit(ObjectBase* object, const ObjectOptions& options, bool hooked);
-    /// Follows `admit`. The result is stale if the object is gone again.
-    SlotRef settle(PoolEntry& admitted, bool spawned);
+    /// The same, without the checks.
+    void enter(ObjectBase& object, const ObjectOptions& options, bool hooked);
+    /// Spawns a withheld object, or offers it.
+    void settle(PoolEntry& withheld, bool spawned);
+    /// `settle`, under a guard of its own. The result is stale if the object is gone again.
+    SlotRef settle_for_caller(PoolEntry& withheld, bool spawned);
 
-    /// Null on a miss.
-    EBB_INLINE PoolEntry* spawn(Name name) {
-        if (fast_thread_ != this_thread()) [[unlikely]]
+    /// Null on a miss. It opens a guard, and checks the thread.
+    EBB_INLINE SlotRef spawn(Name name) {
+        if (!fast()) [[unlikely]]
             return spawn_slowly(name);
         return spawn_from(names_.find(name.id()));
     }
-    /// Null if the object's hook destroyed the pool.
-    EBB_INLINE PoolEntry* spawn(PoolEntry& entry) {
-        ++counters.hits;
-        if (entry.spawn_count++ == 0) begin_use(entry);
-        if (entry.has(PoolEntry::hooked)) [[unlikely]]
-            return run_spawn_hook(entry);
+    /// Runs no hook.
+    EBB_INLINE void take_spawn(PoolEntry& entry) noexcept {
+        if (entry.spawn_count++ != 0) {
+            ++counters_.shared_spawns;
+            return;
+        }
+        if (options_.mode == SpawnMode::single) unlink<NameBucket>(entry);
+        IdleIndex::remove(entry);
+        begin_use(entry);
+    }
+    /// The same for the newest idle object of a single-spawn pool.
+    EBB_INLINE PoolEntry* take_newest(NameBucket& bucket) noexcept {
+        if (bucket.recent.empty() && bucket.passed.empty()) [[unlikely]]
+            return nullptr;
+        PoolEntry& entry = bucket.recent.empty() ? bucket.passed.back() : bucket.recent.back();
+        IdleIndex::remove(entry);
+        take_unlaned(entry);
         return &entry;
     }
-    /// Checks the thread. The use must be live.
-    EBB_INLINE static bool unspawn(PoolEntry& entry) {
-        PoolCore& pool = entry.pool();
-        if (pool.fast_thread_ != this_thread() || entry.has(PoolEntry::hooked)) [[unlikely]] {
+    /// The same for an idle one that is in no lane.
+    EBB_INLINE void take_unlaned(PoolEntry& entry) noexcept {
+        entry.spawn_count = 1;
+        unlink<NameBucket>(entry);
+        begin_use(entry);
+    }
+    /// The use must be live. It checks the thread, and opens a guard that does not throw.
+    EBB_INLINE static bool unspawn(Slot& use) {
+        PoolEntry& entry = *use.entry;
+        PoolCore& pool = *SlotBlock::of(use, entry.slot).pool;
+        if (!pool.fast() || entry.has(PoolEntry::hooked)) [[unlikely]]
             return pool.unspawn_slowly(entry);
-        }
-        pool.drop_spawn(entry);
+        pool.drop_spawn(entry, use);
         return true;
     }
-    /// Ends the only spawn of an object, and releases it whatever its lock or veto. No unspawn hook runs.
+    /// Ends the spawn of an object of a single-spawn pool that has no hooks, if no Lease or Handle was made of it.
+    EBB_INLINE void drop_unleased_spawn(PoolEntry& entry) {
+        entry.spawn_count = 0;
+        end_use(entry);
+    }
+    /// Releases an object whatever its lock, dependents or veto, and counts the end of its spawn, if it has one.
     void discard(PoolEntry& entry);
     /// What `spawn` would take, or null.
     [[nodiscard]] PoolEntry* candidate(Name name) const noexcept {
-        NameBucket* const bucket = names_.find(name.id());
-        return bucket == nullptr || bucket->candidates.empty() || closed_ ? nullptr : &bucket->candidates.front();
+        return closed_ ? nullptr : candidate(names_.find(name.id()));
     }
 
     /// In a multi-spawn pool a detached handle has a ticket, so that a second unspawn cannot take another's spawn.
     std::uint64_t issue_ticket();
     [[nodiscard]] bool holds_ticket(std::uint64_t ticket) const noexcept;
+    /// It opens a guard.
     Result<> unspawn_handle(SlotRef use, std::uint64_t ticket);
 
     // One object's settings.
 
+    [[nodiscard]] EBB_INLINE static SlotRef ref(const PoolEntry& entry) noexcept { return entry.pool().own_ref(entry); }
+    [[nodiscard]] EBB_INLINE SlotRef own_ref(const PoolEntry& entry) const noexcept {
+        Slot& slot = slots_[entry.slot];
+        return {&slot, slot.current()};
+    }
     /// The entry, if the object is in this pool and the thread is right. Otherwise refuses `call`.
     Result<PoolEntry*> resolve(ObjectId id, std::string_view call) const;
     void set_locked(PoolEntry& entry, bool locked);
@@ -127,13 +132,13 @@ public:
     /// Counts a dependent, without a use.
     void pin(PoolEntry& entry);
     void unpin(PoolEntry& entry);
-    /// Keeps an object from being released while user code runs on it. `leave_hook` returns false if it is gone now.
-    static void enter_hook(PoolEntry& entry) noexcept { ++entry.hooks_running; }
-    static bool leave_hook(PoolEntry& entry) {
-        if (--entry.hooks_running != 0 || !entry.has(PoolEntry::doomed)) [[likely]]
-            return true;
-        entry.pool().release(entry, ReleaseCause::shutdown);
-        return false;
+
+    /// Runs user code on an object, which is not released meanwhile. Returns false if it threw or the object is gone.
+    template <class Code>
+    static bool call_on(PoolEntry& entry, Code code) {
+        ++entry.holds;
+        const bool returned = entry.pool().host().call(code);
+        return let_go(entry) && returned;
     }
 
     // Releasing. Each returns how many objects went.
@@ -141,6 +146,7 @@ public:
     /// Releases what has expired, then evicts until `quota` have gone; without one, down to the capacity.
     std::size_t sweep(std::optional<std::size_t> quota);
     std::size_t release_unused(BudgetMeter& budget, ReleaseCause cause);
+    /// It opens a guard, and checks the thread.
     std::size_t release_if(const std::function<bool(const ObjectBase&)>& filter, std::size_t count);
     /// Asks the veto, which may do anything. True if the object is still there and may go.
     static bool releasable(PoolEntry& entry);
@@ -153,127 +159,123 @@ public:
 
     /// Refuses `call` on another thread and, if `must_be_open`, once the pool is destroyed.
     Result<> check(std::string_view call, bool must_be_open = true) const;
+    /// It opens a guard, and checks the thread.
     Result<> configure(const PoolOptions& options);
     /// Whether calls may skip `check` and cost sampling.
-    [[nodiscard]] bool fast() const noexcept { return fast_thread_ == this_thread(); }
-    /// Whether the next call counted in `cost` is to be timed.
-    bool samples(CostSamples& cost) const noexcept;
+    [[nodiscard]] EBB_INLINE bool fast() const noexcept { return host_->on_own_thread() && plain_; }
+    [[nodiscard]] EBB_INLINE bool plain() const noexcept { return plain_; }
+    [[nodiscard]] EBB_INLINE bool sheds() const noexcept { return sheds_; }
+    /// The counts to time the next spawn or unspawn into, or null if it is not its turn.
+    CostSamples* sample(CostSamples PoolCounters::*cost) noexcept;
     [[nodiscard]] const PoolOptions& options() const noexcept { return options_; }
     [[nodiscard]] Name name() const noexcept { return name_; }
     [[nodiscard]] std::uint32_t type() const noexcept { return type_; }
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] bool closed() const noexcept { return closed_; }
+    [[nodiscard]] HostCore& host() const noexcept { return *host_; }
     [[nodiscard]] PoolSet& set() const noexcept { return *set_; }
     [[nodiscard]] std::vector<SlotRef> objects() const { return slots_.occupied(); }
-    [[nodiscard]] PoolStats stats() const noexcept;
-
-    EBB_INLINE PoolEntry* spawn_from(NameBucket* bucket) {
-        if (bucket == nullptr || bucket->candidates.empty()) [[unlikely]] {
-            ++counters.misses;
-            return nullptr;
-        }
-        return spawn(bucket->candidates.front());
-    }
-    /// `unspawn` without the checks, for an object with no hooks.
-    EBB_INLINE void drop_spawn(PoolEntry& entry) {
-        ++counters.releases;
-        if (--entry.spawn_count != 0) return;
-        entry.slot->advance(Slot::use_step);
-        end_use(entry);
-    }
-    /// The same for an object's only spawn, if no Lease or Handle was made of it. It leaves the slot untouched.
-    EBB_INLINE void drop_unleased_spawn(PoolEntry& entry) {
-        ++counters.releases;
-        entry.spawn_count = 0;
-        end_use(entry);
-    }
+    [[nodiscard]] PoolStats stats() const noexcept { return counters_.stats(size_, bytes_); }
+    [[nodiscard]] PoolCounters& counters() noexcept { return counters_; }
+    [[nodiscard]] const PoolLabels& labels() const noexcept { return labels_; }
 
 private:
     friend class PoolSet;
     friend class ReleaseScheduler;
     friend class Sweep;
 
+    [[nodiscard]] EBB_INLINE PoolEntry* candidate(NameBucket* bucket) const noexcept {
+        if (bucket == nullptr || (bucket->recent.empty() && bucket->passed.empty())) [[unlikely]]
+            return nullptr;
+        if (options_.order == SpawnOrder::newest_first) [[likely]]
+            return &(bucket->recent.empty() ? bucket->passed : bucket->recent).back();
+        return &(bucket->passed.empty() ? bucket->recent : bucket->passed).front();
+    }
+
+    EBB_INLINE SlotRef spawn_from(NameBucket* bucket) {
+        PoolEntry* const entry = candidate(bucket);
+        if (entry == nullptr) [[unlikely]] {
+            ++counters_.misses;
+            return {};
+        }
+        take_spawn(*entry);
+        if (entry->has(PoolEntry::hooked)) [[unlikely]]
+            return run_spawn_hook(*entry);
+        Slot& slot = slots_[entry->slot];
+        return {&slot, slot.current()};
+    }
+
+    EBB_INLINE void drop_spawn(PoolEntry& entry, Slot& slot) {
+        if (--entry.spawn_count != 0) {
+            ++counters_.shared_releases;
+            return;
+        }
+        slot.advance(Slot::use_step);
+        if (options_.mode == SpawnMode::multi) unlink<NameBucket>(entry);
+        end_use(entry);
+    }
+
     EBB_INLINE void begin_use(PoolEntry& entry) noexcept {
-        if (options_.mode == SpawnMode::single) unlink<NameBucket>(entry);
-        IdleIndex::remove(entry);
-        if (++counters.active > counters.peak_active) [[unlikely]]
-            counters.peak_active = counters.active;
-        counters.idle_time += stamp(entry);
+        const Duration now = clock_->now;
+        counters_.begin_use(now - std::exchange(entry.last_use, now));
     }
 
     EBB_INLINE void end_use(PoolEntry& entry) {
-        --counters.active;
-        ++counters.ended_uses;
-        counters.active_time += stamp(entry);
+        const Duration now = clock_->now;
+        counters_.end_use(now - std::exchange(entry.last_use, now));
         entry.use_order = ++clock_->uses;
-        if (options_.mode == SpawnMode::multi) unlink<NameBucket>(entry);
-        offer(entry);
-        const bool queued = entry.has(PoolEntry::locked | PoolEntry::depended_on) || IdleIndex::append(entry);
-        if (!queued || over_ || clock_->cascade != nullptr) [[unlikely]]
+        NameBucket& bucket = entry.bucket();
+        bucket.recent.push_back(entry);
+        if (entry.has(PoolEntry::passed | PoolEntry::laned) || sheds_ || clock_->cascade != nullptr) [[unlikely]]
+            return after_use(entry);
+        if (bucket.idle_position == not_in_heap && !entry.has(PoolEntry::locked | PoolEntry::depended_on)) [[unlikely]]
             after_use(entry);
     }
 
-    EBB_INLINE void offer(PoolEntry& entry) const noexcept {
-        auto& candidates = entry.bucket->candidates;
-        options_.order == SpawnOrder::newest_first ? candidates.push_front(entry) : candidates.push_back(entry);
-    }
-
-    /// Sets the last use, and returns the nanoseconds since the one before.
-    EBB_INLINE double stamp(PoolEntry& entry) const noexcept {
-        return static_cast<double>((clock_->now - std::exchange(entry.last_use, clock_->now)).count());
-    }
-
-    PoolEntry* spawn_slowly(Name name);
-    PoolEntry* run_spawn_hook(PoolEntry& entry);
+    /// Ends a hold. Returns false if the object is gone now.
+    static bool let_go(PoolEntry& entry);
+    SlotRef spawn_slowly(Name name);
+    SlotRef run_spawn_hook(PoolEntry& entry);
     bool unspawn_slowly(PoolEntry& entry);
-    void run_unspawn(PoolEntry& entry);
     void after_use(PoolEntry& entry);
     void became_unused(PoolEntry& entry);
-    void shed_excess();
     void finish_release(PoolEntry& entry);
-    void update_over() noexcept { over_ = size_ > options_.capacity || bytes_ > options_.byte_budget; }
-    void update_fast_thread() noexcept;
+    [[nodiscard]] bool over() const noexcept { return size_ > options_.capacity || bytes_ > options_.byte_budget; }
+    void update_sheds() noexcept { sheds_ = over() && options_.batch == unlimited; }
+    void update_plain() noexcept;
 
-    /// The owner's thread, or zero to send every call down the slow path.
-    ThreadToken fast_thread_ = 0;
+    HostCore* host_;
     PoolClock* clock_;
-    bool over_ = false;
+    /// Open, and no cost is sampled.
+    bool plain_ = false;
+    /// Over its capacity, and that does not wait for a tick.
+    bool sheds_ = false;
     bool closed_ = false;
-    FlatIdMap<std::uint32_t, NameBucket> names_;
+    bool shed_pending_ = false;
+    PoolCounters counters_;
     PoolOptions options_;
-
-public:
-    PoolCounters counters;
-    PoolLabels labels;
-    std::uint32_t timer_position = not_in_heap;
-    std::uint32_t ready_position = not_in_heap;
-
-private:
+    IdMap<NameBucket> names_;
+    SlotTable slots_;
     std::size_t size_ = 0;
     std::size_t bytes_ = 0;
-    IdleIndex idle_{*this};
-    SlotTable slots_;
+    IdleIndex idle_;
     /// By ticket index; odd while the ticket is out.
     std::vector<std::uint32_t> ticket_generations_;
     std::vector<std::uint32_t> free_tickets_;
     std::shared_ptr<PoolSet> set_;
+    PoolLabels labels_;
     Name name_;
     std::uint32_t type_;
     std::uint64_t serial_ = 0;
+
+    // The ReleaseScheduler's.
+    std::uint32_t timer_position_ = not_in_heap;
+    std::uint32_t ready_position_ = not_in_heap;
     Duration last_sweep_{};
     /// Objects that vetoed are not asked again by a tick before this.
     Duration retry_at_{};
     std::uint64_t batch_tick_ = 0;
     std::size_t batch_used_ = 0;
-    bool shed_pending_ = false;
 };
-
-/// An object's links, made on first need.
-ObjectLinks& links_of(PoolEntry& entry);
-/// Makes `user` hold `used` until it is released. `spawns` hands one existing spawn of `used` over to the edge.
-void link_objects(PoolEntry& user, PoolEntry& used, bool spawns);
-void drop_edge(const ObjectLinks::Edge& edge);
-/// Whether `from` is `to`, or depends on it by any path.
-bool reaches(PoolEntry& from, PoolEntry& to);
 
 }  // namespace ebb::detail

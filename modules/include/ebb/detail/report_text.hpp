@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ebb/detail/text.hpp>
 #include <ebb/result.hpp>
 #include <ebb/time.hpp>
 
@@ -9,10 +10,6 @@
 /// What snapshots, advice and the inspector share to write their reports.
 namespace ebb::detail {
 
-/// The bytes, with `\xNN` for each that is not UTF-8.
-std::string as_utf8(std::string_view bytes);
-/// The same, and for control characters too.
-std::string as_one_line(std::string_view bytes);
 /// A string in double quotes that both JSON and TOML read.
 std::string as_string_literal(std::string_view bytes);
 

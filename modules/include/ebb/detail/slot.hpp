@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <vector>
 
 namespace ebb::detail {
 
+class PoolCore;
 struct PoolEntry;
 
 /// What handles point at. Slots are never freed, so a handle may be checked at any time, even after its host is gone.
@@ -40,7 +42,21 @@ struct SlotRef {
     friend bool operator==(const SlotRef&, const SlotRef&) = default;
 };
 
-struct SlotBlock;
+struct SlotBlock {
+    static constexpr std::uint32_t size = 32;
+
+    std::array<Slot, size> slots;
+    union {
+        /// While a pool has it. An unspawn finds this in the cache more often than an object's own way to its pool.
+        PoolCore* pool;
+        SlotBlock* next = nullptr;
+    };
+
+    /// `index` is the slot's in its table.
+    static SlotBlock& of(Slot& slot, std::uint32_t index) noexcept {
+        return *reinterpret_cast<SlotBlock*>(&slot - index % size);
+    }
+};
 
 /// One pool's slots. Its blocks go back to a process-wide store with the pool.
 class SlotTable {
@@ -50,15 +66,28 @@ public:
     SlotTable& operator=(const SlotTable&) = delete;
     ~SlotTable();
 
-    Slot& take(PoolEntry& entry);
+    [[nodiscard]] Slot& operator[](std::uint32_t index) const noexcept {
+        return rows_[index / SlotBlock::size].block->slots[index % SlotBlock::size];
+    }
+    std::uint32_t take(PoolEntry& entry, PoolCore& pool);
     /// Makes every handle to the slot's object stale.
-    void free(Slot& slot);
+    void free(std::uint32_t index) noexcept;
     /// The objects, in an order that depends only on the calls made.
     [[nodiscard]] std::vector<SlotRef> occupied() const;
 
 private:
-    std::vector<SlotBlock*> blocks_;
-    std::vector<Slot*> free_;
+    static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+    struct Row {
+        SlotBlock* block = nullptr;
+        /// A bit for each slot.
+        std::uint32_t free = 0;
+        std::uint32_t next_open = none;
+    };
+
+    std::vector<Row> rows_;
+    /// The rows with a free slot form a list.
+    std::uint32_t first_open_ = none;
 };
 
 }  // namespace ebb::detail

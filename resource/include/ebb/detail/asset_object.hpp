@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ebb/lease.hpp>
+#include <ebb/detail/pool_seam.hpp>
 
 #include <memory>
 #include <vector>
@@ -30,7 +30,7 @@ struct AssetObject final : ObjectBase {
     /// The name without the mount that `name()` may carry.
     Name path;
     std::size_t mount = 0;
-    SlotRef bundle;
+    ObjectId bundle;
     std::vector<Name> dependencies;
     std::shared_ptr<Payload> payload;
     /// The sum of its dependencies' versions when it was last loaded, or last tried to reload.

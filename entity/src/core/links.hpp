@@ -1,0 +1,94 @@
+#pragma once
+
+#include <ebb/detail/id_map.hpp>
+
+#include "core/chunk_store.hpp"
+
+namespace ebb::detail {
+
+/// A show that waits for its asset.
+struct PendingShow final : IReference {
+    ShowOptions options;
+    Ref<HeldData> data;
+    LoadTicket ticket;
+    /// A `hide_after` that came meanwhile. It counts from the show.
+    std::optional<Duration> delay;
+
+    void clear() override {
+        data.reset();
+        ticket = {};
+        delay.reset();
+    }
+};
+
+struct Sibling;
+struct ByAge;
+struct Watched;
+
+/// What only some uses need. It goes when the instance is recycled, so it stays in place while that is held. Its key in
+/// an IdMap is the caller's id, or zero.
+struct Links final : IReference, IdMapHook<Links>, Hook<Sibling>, Hook<ByAge>, Hook<Watched> {
+    Instance* instance = nullptr;
+    Ref<PendingShow> pending;
+
+    Instance* parent = nullptr;
+    List<Links, Sibling> children;
+    Name socket;
+    /// Whether the engine and the hooks know of the parent, which they do once both are shown.
+    bool joined = false;
+    bool listed_by_age = false;
+
+    bool watched = false;
+    std::uint8_t signals = 0;
+    /// Negative if distance is not watched.
+    float max_distance = -1;
+    std::optional<Vec3> origin;
+    std::function<bool(Entity&)> predicate;
+
+    /// The instance's. With one, the record outlasts the use.
+    std::int32_t priority = 0;
+
+    /// A hide has reset the rest.
+    void clear() override { priority = 0; }
+};
+
+/// Makes them if need be.
+EBB_INLINE Links& links_of(Instance& instance) {
+    Links*& links = cell(Seat(instance), &Row::links);
+    if (!instance.has(Instance::linked)) {
+        links = &take_record<Links>();
+        links->instance = &instance;
+        instance.set(Instance::linked);
+    }
+    return *links;
+}
+
+inline void drop_links(Instance& instance) noexcept {
+    if (Links* const links = instance.links()) give_back_record(*links);
+    instance.set(Instance::linked, false);
+}
+
+inline std::uint64_t caller_id(const Instance& instance) noexcept {
+    return instance.links() != nullptr ? instance.links()->map_key : 0;
+}
+
+EBB_INLINE Instance* parent_of(const Instance& instance) noexcept {
+    return instance.links() != nullptr ? instance.links()->parent : nullptr;
+}
+
+/// These two change only Ebb's own tree. The child has no parent, and no cycle results.
+inline void set_parent(Instance& child, Instance& parent, Name socket) {
+    Links& links = links_of(child);
+    links_of(parent).children.push_back(links);
+    links.parent = &parent;
+    links.socket = socket;
+}
+
+inline void leave_parent(Links& child) noexcept {
+    if (std::exchange(child.parent, nullptr) != nullptr) unlink<Sibling>(child);
+    if (Row& row = child.instance->row(); row.above != nullptr) row.above[child.instance->place] = nullptr;
+    child.joined = false;
+    child.socket = {};
+}
+
+}  // namespace ebb::detail

@@ -1,0 +1,76 @@
+#include "engines/node_store.hpp"
+
+namespace ebb::detail {
+
+NodeStore::~NodeStore() {
+    for (const NodeId id : all()) destroy(id);
+}
+
+void NodeStore::add_page() {
+    if (free_numbers_.empty()) {
+        pages_.push_back(nullptr);
+        // So that `destroy` allocates nothing.
+        free_numbers_.reserve(pages_.capacity());
+        free_numbers_.push_back(static_cast<std::uint32_t>(pages_.size() - 1));
+    }
+    auto& page = take_record<Page>();
+    page.number = free_numbers_.back();
+    free_numbers_.pop_back();
+    page.first_free = 0;
+    for (std::uint32_t at = 0; at < page_size; ++at) page.nodes[at].parent = {at + 1};
+    pages_[page.number] = &page;
+    with_room_.push_back(page);
+}
+
+NodeId NodeStore::create(Name name) {
+    if (with_room_.empty()) add_page();
+    Page& page = with_room_.front();
+    const std::uint32_t at = page.first_free;
+    page.first_free = static_cast<std::uint32_t>(page.nodes[at].parent.value);
+    if (++page.used == page_size) with_room_.pop_front();
+    ++size_;
+    constexpr std::uint32_t last_birth = (1U << 31U) - 1;
+    births_ = births_ % last_birth + 1;
+    page.nodes[at] = {.birth = births_ & last_birth, .name = name};
+    return {std::uint64_t{births_} << 32U | (page.number * page_size + at)};
+}
+
+void NodeStore::destroy(NodeId id) noexcept {
+    Node* const node = find(id);
+    if (node == nullptr) return;
+    if (NodeDetails* const own = node->has_details != 0 ? find_details(id) : nullptr) {
+        details_.erase(*own);
+        give_back_record(*own);
+    }
+    const auto index = static_cast<std::uint32_t>(id.value);
+    Page& page = *pages_[index / page_size];
+    *node = {.parent = {std::exchange(page.first_free, index % page_size)}};
+    --size_;
+    if (page.used-- == page_size) with_room_.push_back(page);
+    if (page.used != 0) return;
+    unlink<Page>(page);
+    pages_[page.number] = nullptr;
+    free_numbers_.push_back(page.number);
+    give_back_record(page);
+}
+
+NodeDetails& NodeStore::details(NodeId id) {
+    if (NodeDetails* const known = find_details(id)) return *known;
+    auto& added = take_record<NodeDetails>();
+    details_.insert(id.value, added);
+    find(id)->has_details = 1;
+    return added;
+}
+
+std::vector<NodeId> NodeStore::all() const {
+    std::vector<NodeId> ids;
+    for (const Page* const page : pages_) {
+        for (std::uint32_t at = 0; page != nullptr && at < page_size; ++at) {
+            const std::uint64_t birth = page->nodes[at].birth;
+            if (birth != 0) ids.push_back({birth << 32U | (page->number * page_size + at)});
+        }
+    }
+    return ids;
+}
+
+}  // namespace ebb::detail

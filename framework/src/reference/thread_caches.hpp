@@ -1,0 +1,14 @@
+#pragma once
+
+#include "reference/shelf.hpp"
+
+namespace ebb::detail {
+
+/// The calling thread's cache for a shelf, opened on first use and closed when the thread ends.
+/// Null once the thread is ending or the shelf is retired.
+ThreadCache* open_thread_cache(Shelf& shelf);
+
+/// Null if the calling thread has none.
+ThreadCache* find_thread_cache(const Shelf& shelf) noexcept;
+
+}  // namespace ebb::detail

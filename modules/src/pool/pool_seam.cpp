@@ -1,0 +1,91 @@
+#include <ebb/detail/pool_seam.hpp>
+
+#include <algorithm>
+
+#include "pool/dependencies.hpp"
+#include "pool/teardown.hpp"
+
+namespace ebb::detail {
+namespace {
+
+bool has_held_object(const PoolSet::Pool& pool) {
+    return std::ranges::any_of(pool->objects(), [](const SlotRef& object) {
+        return object.alive()->spawn_count != 0 || object.alive()->has(PoolEntry::depended_on);
+    });
+}
+
+}  // namespace
+
+LayerPool LayerPool::create(ObjectPoolManager& manager, Name name, std::uint32_t type, const PoolOptions& options,
+                            PoolLabels labels) {
+    PoolSet& set = PoolAccess::set(manager);
+    const Result<PoolSet::Pool> made = set.create(name, type, options, std::move(labels));
+    return LayerPool(made ? *made : set.make_destroyed(name, options));
+}
+
+bool LayerPool::name_is_taken(const ObjectPoolManager& manager, Name name) {
+    return PoolAccess::set(manager).find(name) != nullptr;
+}
+
+void LayerPool::shut_down(ObjectPoolManager& manager, std::span<const LayerPool> pools) {
+    std::vector<PoolSet::Pool> cores;
+    cores.reserve(pools.size());
+    for (const LayerPool& pool : pools) cores.push_back(pool.core_);
+    PoolSet& set = PoolAccess::set(manager);
+    // The game's own idle objects may hold these, and users go first.
+    if (std::ranges::any_of(cores, has_held_object)) release_unspawned(set);
+    destroy_pools(set, cores, true);
+}
+
+AnyPool LayerPool::remembered(const ObjectPoolManager& manager, Name name, const PoolOptions& options,
+                              const History& history) {
+    const LayerPool pool(PoolAccess::set(manager).make_destroyed(name, options));
+    pool.resume(history);
+    return pool.view();
+}
+
+void LayerPool::add(ObjectBase& object, Name name) const { core_->enter(object, {.name = name}, false); }
+
+LayerPool::History LayerPool::retire() const {
+    core_->set().close(core_);
+    return core_->counters();
+}
+
+std::optional<UseStamp> LayerPool::longest_idle() const {
+    const PoolEntry* const oldest = core_->longest_idle();
+    return oldest != nullptr ? std::optional(oldest->stamp()) : std::nullopt;
+}
+
+bool LayerPool::evict_longest_idle() const {
+    PoolEntry* const oldest = core_->longest_idle();
+    if (oldest == nullptr || !PoolCore::releasable(*oldest)) return false;
+    core_->release(*oldest, ReleaseCause::over_capacity);
+    return true;
+}
+
+AnyPool LayerPool::pool_of(const ObjectBase& object) {
+    return LayerPool(entry(object).pool().shared_from_this()).view();
+}
+
+std::size_t LayerPool::bytes_of(const ObjectBase& object) noexcept {
+    const ObjectLinks* const links = find_links(entry(object));
+    return links != nullptr ? links->bytes : 0;
+}
+
+void LayerPool::link(ObjectBase& user, ObjectBase& used, bool spawns) {
+    link_objects(entry(user), entry(used), spawns, true);
+    if (spawns) entry(used).pool().take_spawn(entry(used));
+}
+
+void LayerPool::relink(ObjectBase& user, const std::function<void()>& make_new) {
+    std::vector<ObjectLinks::Edge>& needs = links_of(entry(user)).needs;
+    std::vector<ObjectLinks::Edge> old;
+    std::ranges::copy_if(needs, std::back_inserter(old), &ObjectLinks::Edge::own);
+    std::erase_if(needs, [](const ObjectLinks::Edge& edge) { return edge.own; });
+    make_new();
+    std::ranges::for_each(old, drop_edge);
+}
+
+bool LayerPool::depends_on(ObjectBase& user, ObjectBase& used) { return reaches(entry(user), entry(used)); }
+
+}  // namespace ebb::detail

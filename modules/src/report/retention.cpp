@@ -1,0 +1,232 @@
+#include "report/retention.hpp"
+
+#include <ebb/detail/report_text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "pool/object_links.hpp"
+
+namespace ebb::detail {
+namespace {
+
+constexpr std::size_t most_chains = 64;
+constexpr std::size_t longest_chain = 32;
+
+/// Who holds one object. Objects store only what they need, so this comes from a scan.
+struct Holders {
+    std::vector<PoolEntry*> users;
+    std::size_t spawns = 0;
+    std::size_t edges = 0;
+};
+using HolderMap = std::unordered_map<const PoolEntry*, Holders>;
+
+std::vector<PoolEntry*> all_objects(const PoolSet& set) {
+    std::vector<PoolEntry*> result;
+    for (const PoolSet::Pool& pool : set.by_creation()) {
+        for (const SlotRef& object : pool->objects()) result.push_back(object.alive());
+    }
+    return result;
+}
+
+HolderMap find_holders(const std::vector<PoolEntry*>& objects) {
+    HolderMap holders;
+    for (PoolEntry* const user : objects) {
+        if (const PoolEntry* const held = ObjectAccess::ref(ObjectAccess::held(ObjectAccess::object(*user))).alive()) {
+            holders[held].users.push_back(user);
+            ++holders[held].spawns;
+        }
+        if (find_links(*user) == nullptr) continue;
+        for (const ObjectLinks::Edge& edge : find_links(*user)->needs) {
+            if (const PoolEntry* const used = edge.target.alive()) {
+                holders[used].users.push_back(user);
+                ++holders[used].edges;
+                holders[used].spawns += edge.spawns ? 1 : 0;
+            }
+        }
+    }
+    return holders;
+}
+
+using Vetoes = std::unordered_set<const PoolEntry*>;
+
+/// A veto may call back into any pool, so all are asked before a report keeps a pointer to anything.
+Vetoes ask_vetoes(const PoolSet& set) {
+    std::vector<SlotRef> vetoing;
+    for (const PoolSet::Pool& pool : set.by_creation()) {
+        for (const SlotRef& object : pool->objects()) {
+            PoolEntry* const entry = object.alive();
+            if (entry == nullptr) continue;
+            bool agrees = true;
+            PoolCore::call_on(*entry, [&] { agrees = ObjectAccess::object(*entry).can_release(); });
+            if (!agrees) vetoing.push_back(object);
+        }
+    }
+    Vetoes vetoes;
+    for (const SlotRef& object : vetoing) vetoes.insert(object.alive());
+    return vetoes;
+}
+
+bool is_instance(const PoolEntry& entry) { return !entry.pool().labels().group.empty(); }
+bool is_bundle(const PoolEntry& entry) { return entry.pool().labels().noun == "bundle"; }
+
+/// What keeps an object other than its users.
+std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, const Vetoes& vetoes) {
+    std::vector<std::string> reasons;
+    const ObjectBase& object = ObjectAccess::object(entry);
+    if (const auto& holding_scopes = entry.pool().labels().holding_scopes) {
+        for (const Name scope : holding_scopes(object.name())) {
+            reasons.push_back(scope.empty() ? "a scope" : fmt::format("scope \"{}\"", as_one_line(scope.view())));
+        }
+    }
+    if (const std::size_t handles = entry.spawn_count - holders.spawns - reasons.size(); handles != 0) {
+        reasons.push_back(is_instance(entry) ? "its entity" : count_of(handles, "handle"));
+    }
+    if (const std::size_t pins = object.dependents() - holders.edges; pins != 0) {
+        reasons.push_back(count_of(pins, "load") + " in flight");
+    }
+    if (object.locked()) reasons.emplace_back("a lock");
+    if (vetoes.contains(&entry)) reasons.emplace_back("its veto");
+    if (reasons.empty() && holders.users.empty()) reasons.emplace_back("nothing: it is idle, and its pool keeps it");
+    return reasons;
+}
+
+/// Instances are many and alike, so they are counted by group.
+class InstanceTally {
+public:
+    void add(const PoolEntry& instance) {
+        Count& count = counts_[{instance.pool().labels().group.string(), instance.spawn_count == 0}];
+        ++count.all;
+        count.locked += instance.has(PoolEntry::locked) ? 1 : 0;
+    }
+
+    void describe(std::vector<std::string>& lines) const {
+        for (const auto& [key, count] : counts_) {
+            lines.push_back(fmt::format(
+                "{} in \"{}\"{}", count_of(count.all, key.second ? "idle instance" : "active instance"),
+                as_one_line(key.first), count.locked != 0 ? fmt::format(" ({} locked)", count.locked) : ""));
+        }
+    }
+
+private:
+    struct Count {
+        std::size_t all = 0;
+        std::size_t locked = 0;
+    };
+    std::map<std::pair<std::string, bool>, Count> counts_;
+};
+
+struct Step {
+    PoolEntry* entry;
+    std::size_t parent;
+};
+
+std::string path_to(const std::vector<Step>& steps, std::size_t last) {
+    std::vector<const PoolEntry*> path;
+    for (std::size_t at = last; at != unlimited; at = steps[at].parent) path.push_back(steps[at].entry);
+    std::ranges::reverse(path);
+    std::string text;
+    for (std::size_t i = 0; i < path.size(); ++i) {
+        if (i == longest_chain / 2 && path.size() > longest_chain) {
+            text += fmt::format("({} more) <- ", path.size() - longest_chain);
+            i = path.size() - longest_chain / 2;
+        }
+        text += describe(*path[i]) + " <- ";
+    }
+    return text;
+}
+
+std::string dot_string(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char c : text) {
+        if (c == '\n') {
+            quoted += "\\n";
+        } else if (c == '&') {
+            quoted += "&amp;";
+        } else {
+            if (c == '"' || c == '\\') quoted += '\\';
+            quoted += c;
+        }
+    }
+    return quoted + '"';
+}
+
+}  // namespace
+
+std::string count_of(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe(const PoolEntry& entry) {
+    const PoolLabels& labels = entry.pool().labels();
+    const std::string name = as_one_line(entry.home->name.view());
+    if (is_instance(entry)) {
+        return fmt::format("instance{}{} in \"{}\"", labels.asset.empty() ? "" : " of ",
+                           as_one_line(labels.asset.view()), as_one_line(labels.group.view()));
+    }
+    if (labels.reserved()) return fmt::format("{} {}", labels.noun, name);
+    return fmt::format("object \"{}\" in \"{}\"", name, as_one_line(entry.pool().name().view()));
+}
+
+std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {
+    const ObjectId id = ObjectAccess::id(PoolCore::ref(object));
+    const Vetoes vetoes = ask_vetoes(set);
+    if (!id) return {};
+    HolderMap holders = find_holders(all_objects(set));
+    // Paths can be exponentially many, so each holder is reached once, by a shortest one.
+    std::vector<Step> steps{{&object, unlimited}};
+    std::unordered_set<const PoolEntry*> seen{&object};
+    // An edge between bundles only mirrors one between assets, which says more. So these are followed last.
+    std::vector<Step> put_off;
+    std::vector<std::string> chains;
+    std::size_t total = 0;
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+        const Holders& held = holders[steps[at].entry];
+        std::vector<std::string> ends = own_reasons(*steps[at].entry, held, vetoes);
+        InstanceTally instances;
+        for (PoolEntry* const user : held.users) {
+            if (is_instance(*user) && !user->has(PoolEntry::depended_on)) {
+                instances.add(*user);
+            } else if (is_bundle(*user)) {
+                put_off.push_back({user, at});
+            } else if (seen.insert(user).second) {
+                steps.push_back({user, at});
+            }
+        }
+        instances.describe(ends);
+        for (const std::string& end : ends) {
+            if (++total <= most_chains) chains.push_back(path_to(steps, at) + end);
+        }
+        if (at + 1 != steps.size()) continue;
+        for (const Step& step : std::exchange(put_off, {})) {
+            if (seen.insert(step.entry).second) steps.push_back(step);
+        }
+    }
+    if (total > most_chains) chains.push_back(fmt::format("and {} more", total - most_chains));
+    return chains;
+}
+
+std::string retention_graph(const PoolSet& set) {
+    const Vetoes vetoes = ask_vetoes(set);
+    const std::vector<PoolEntry*> objects = all_objects(set);
+    HolderMap holders = find_holders(objects);
+    std::unordered_map<const PoolEntry*, std::size_t> numbers;
+    std::string dot = "digraph retention {\n  rankdir=LR;\n  node [shape=box];\n";
+    for (PoolEntry* const entry : objects) {
+        std::string label = describe(*entry);
+        for (const std::string& reason : own_reasons(*entry, holders[entry], vetoes)) label += "\nkept by " + reason;
+        const std::size_t number = numbers.emplace(entry, numbers.size()).first->second;
+        dot += fmt::format("  n{} [label={}];\n", number, dot_string(label));
+    }
+    for (const PoolEntry* const used : objects) {
+        for (const PoolEntry* const user : holders[used].users) {
+            dot += fmt::format("  n{} -> n{};\n", numbers[user], numbers[used]);
+        }
+    }
+    return dot + "}\n";
+}
+
+}  // namespace ebb::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <ebb/resource_manager.hpp>
+
+// The seam of the asset layer: all that the entity layer may do with assets and scopes beyond their public calls.
+// Calls trust that the thread is right, and that the caller has a Guard.
+namespace ebb::detail {
+
+/// Keeps things of its own in scopes.
+class ScopeListener {
+public:
+    /// The scope is closed already. Ends what it holds, and adds the objects that this leaves unused.
+    virtual void on_close(ScopeId scope, std::vector<ObjectId>& unused) = 0;
+    virtual void add_progress(ScopeId scope, Progress& progress) const = 0;
+
+protected:
+    ~ScopeListener() = default;
+};
+
+class ResourceSeam {
+public:
+    explicit ResourceSeam(ResourceManager& manager) noexcept : manager_(manager) {}
+
+    [[nodiscard]] ResourceManager& manager() const noexcept { return manager_; }
+
+    /// A listener stops before it is destroyed.
+    void listen(ScopeListener& listener) const;
+    void stop_listening(ScopeListener& listener) const noexcept;
+    /// False for another host's.
+    [[nodiscard]] bool is_open(ScopeId scope) const noexcept;
+
+    /// Whether `load_async` made a request, and did not refuse.
+    [[nodiscard]] static bool accepted(const LoadTicket& ticket) noexcept { return ticket.id_ != 0; }
+    /// Cancels a request without its callback. Unlike `cancel` it is never refused.
+    void abandon(const LoadTicket& ticket) const;
+
+    /// A handle to an asset by its id. Empty if it has been unloaded.
+    [[nodiscard]] static AnyAsset find(ObjectId asset) noexcept {
+        auto* const object = LayerPool::find<AssetObject>(asset);
+        return object != nullptr ? AssetAccess::any(LayerPool::lease(*object)) : AnyAsset();
+    }
+    /// These let one handle stand for many holders, each of which counts as a spawn. The handle is not empty.
+    static void add_holder(const AnyAsset& asset) noexcept {
+        LayerPool::keep_spawn(LayerPool::lease(*AssetAccess::object(asset)));
+    }
+    static void remove_holder(const AnyAsset& asset) noexcept {
+        LayerPool::adopt_spawn(*AssetAccess::object(asset)).reset();
+    }
+
+private:
+    ResourceManager& manager_;
+};
+
+}  // namespace ebb::detail

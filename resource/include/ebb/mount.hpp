@@ -43,7 +43,7 @@ public:
     virtual Result<Bytes> read(const AssetInfo& asset) = 0;
 };
 
-/// A source of assets. It is called on the host's thread only.
+/// A source of assets. It is called on the host's thread, unless it says that it is thread-safe.
 class Mount {
 public:
     virtual ~Mount() = default;
@@ -62,6 +62,11 @@ public:
     /// For hot reload: which of the assets that `find` has met were changed or removed since it met them, or since they
     /// were last returned here. Looks at no more than `limit` files, and goes on from there next time.
     virtual std::vector<std::string> poll_changes(std::size_t /*limit*/) { return {}; }
+    /// How many files `poll_changes` has to look at before it starts over. Ebb spreads that many over its ticks.
+    [[nodiscard]] virtual std::size_t watched() const { return 0; }
+
+    /// Whether `find` may run on workers, several at once and beside any other call. It is asked once, when mounting.
+    [[nodiscard]] virtual bool thread_safe() const { return false; }
 };
 
 /// Turns `\` into `/`, and collapses `.`, `..` and repeated slashes. Fails if the name is empty or absolute, or leaves

@@ -1,4 +1,5 @@
 #include <ebb/content.hpp>
+#include <ebb/resource_manager.hpp>
 
 #include "content/loose_content.hpp"
 #include "content/mounts.hpp"
@@ -16,6 +17,12 @@ Result<std::unique_ptr<Mount>> open_content(const std::filesystem::path& folder,
     Result<detail::ContentConfig> config = detail::read_config(*root);
     if (!config) return config.error();
     return detail::make_folder_mount(*root, std::move(*config), options);
+}
+
+Result<> ResourceManager::mount(const std::filesystem::path& folder, Name label) {
+    Result<std::unique_ptr<Mount>> content = open_content(folder);
+    if (!content) return content.error();
+    return mount(std::move(*content), label);
 }
 
 }  // namespace ebb

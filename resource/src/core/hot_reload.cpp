@@ -1,11 +1,11 @@
-#include "runtime/hot_reload.hpp"
+#include "core/hot_reload.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <unordered_set>
 
-#include "runtime/runtime.hpp"
+#include "core/runtime.hpp"
 
 namespace ebb::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <ebb/detail/finally.hpp>
 
-#include "runtime/load_task.hpp"
+#include "core/load_task.hpp"
 
 namespace ebb::detail {
 

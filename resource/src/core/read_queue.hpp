@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/catalog.hpp"
+#include "core/catalog.hpp"
 
 namespace ebb::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/asset_store.hpp"
+#include "core/asset_store.hpp"
 
 namespace ebb::detail {
 

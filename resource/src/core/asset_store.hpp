@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runtime/catalog.hpp"
+#include "core/catalog.hpp"
 
 namespace ebb::detail {
 

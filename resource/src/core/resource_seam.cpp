@@ -1,6 +1,6 @@
 #include <ebb/detail/resource_seam.hpp>
 
-#include "runtime/runtime.hpp"
+#include "core/runtime.hpp"
 
 namespace ebb::detail {
 

@@ -1,4 +1,4 @@
-#include "runtime/scope_state.hpp"
+#include "core/scope_state.hpp"
 
 #include <algorithm>
 

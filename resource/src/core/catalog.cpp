@@ -1,4 +1,4 @@
-#include "runtime/catalog.hpp"
+#include "core/catalog.hpp"
 
 #include <ebb/detail/text.hpp>
 #include <ebb/diagnostics.hpp>

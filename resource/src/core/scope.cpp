@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/runtime.hpp"
+#include "core/runtime.hpp"
 
 namespace ebb {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/load_graph.hpp"
+#include "core/load_graph.hpp"
 
 namespace ebb::detail {
 

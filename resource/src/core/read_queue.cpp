@@ -1,4 +1,4 @@
-#include "runtime/read_queue.hpp"
+#include "core/read_queue.hpp"
 
 #include <ebb/detail/finally.hpp>
 

@@ -1,4 +1,4 @@
-#include "runtime/load_graph.hpp"
+#include "core/load_graph.hpp"
 
 #include <ebb/diagnostics.hpp>
 

@@ -1,4 +1,4 @@
-#include "runtime/runtime.hpp"
+#include "core/runtime.hpp"
 
 #include <ebb/detail/budget_meter.hpp>
 

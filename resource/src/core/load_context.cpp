@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/asset_store.hpp"
+#include "core/asset_store.hpp"
 
 namespace ebb {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/asset_store.hpp"
+#include "core/asset_store.hpp"
 
 #include <fmt/core.h>
 

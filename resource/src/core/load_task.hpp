@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/asset_store.hpp"
-#include "runtime/read_queue.hpp"
-#include "runtime/scope_state.hpp"
+#include "core/asset_store.hpp"
+#include "core/read_queue.hpp"
+#include "core/scope_state.hpp"
 
 namespace ebb::detail {
 

@@ -1,10 +1,9 @@
-#include <ebb/content.hpp>
 #include <ebb/diagnostics.hpp>
 #include <ebb/resource_manager.hpp>
 
 #include <algorithm>
 
-#include "runtime/runtime.hpp"
+#include "core/runtime.hpp"
 
 namespace ebb {
 
@@ -22,13 +21,6 @@ ResourceManager::~ResourceManager() {
     runtime_->shutdown();
     // A job that shut the host down from its `decode` has left its own task behind.
     runtime_->graph.stop();
-}
-
-Result<> ResourceManager::mount(const std::filesystem::path& folder, Name label) {
-    if (Result<> usable = runtime_->check("ResourceManager::mount"); !usable) return usable;
-    Result<std::unique_ptr<Mount>> content = open_content(folder);
-    if (!content) return content.error();
-    return mount(std::move(*content), label);
 }
 
 Result<> ResourceManager::mount(std::unique_ptr<Mount> source, Name label) {

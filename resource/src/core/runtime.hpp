@@ -6,8 +6,8 @@
 
 #include <map>
 
-#include "runtime/hot_reload.hpp"
-#include "runtime/load_graph.hpp"
+#include "core/hot_reload.hpp"
+#include "core/load_graph.hpp"
 
 namespace ebb::detail {
 

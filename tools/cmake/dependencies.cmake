@@ -1,4 +1,4 @@
-find_package(Threads REQUIRED)
+find_package(Threads)
 if(NOT TARGET Boost::headers)
     find_package(Boost 1.74 REQUIRED)
 endif()

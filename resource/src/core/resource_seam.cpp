@@ -12,6 +12,12 @@ void ResourceSeam::stop_listening(ScopeListener& listener) const noexcept {
 
 bool ResourceSeam::is_open(ScopeId scope) const noexcept { return manager_.runtime_->is_open(scope); }
 
+std::size_t ResourceSeam::excess_bytes() const noexcept {
+    const AnyPool& assets = manager_.asset_pool();
+    const std::size_t bytes = assets.stats().bytes;
+    return bytes - std::min(bytes, assets.options().byte_budget);
+}
+
 void ResourceSeam::abandon(const LoadTicket& ticket) const { manager_.runtime_->abandon(ticket.id_); }
 
 }  // namespace ebb::detail

@@ -36,6 +36,7 @@ struct AssetObject final : ObjectBase {
     /// The sum of its dependencies' versions when it was last loaded, or last tried to reload.
     std::uint64_t seen_versions = 0;
     bool edited = false;
+    bool overridden = false;
     /// Its last reload failed because a dependency did not load.
     bool lacks_dependency = false;
     AssetStore* store = nullptr;

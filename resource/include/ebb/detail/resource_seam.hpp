@@ -6,12 +6,19 @@
 // Calls trust that the thread is right, and that the caller has a Guard.
 namespace ebb::detail {
 
-/// Keeps things of its own in scopes.
+/// Keeps things of its own in scopes, and holds assets for them. Its calls run under a guard, and may release.
 class ScopeListener {
 public:
     /// The scope is closed already. Ends what it holds, and adds the objects that this leaves unused.
     virtual void on_close(ScopeId scope, std::vector<ObjectId>& unused) = 0;
+    /// O(1).
     virtual void add_progress(ScopeId scope, Progress& progress) const = 0;
+    /// An asset of this name, as `AnyAsset::name` gives it, has a new `version` or has become `overridden`. What was
+    /// built from an earlier version should not be used again.
+    virtual void on_outdated(Name /*asset*/) {}
+    /// Once a tick, while `excess_bytes` is not zero and no asset is unused. Lets go of that much, or what a tick's
+    /// budget allows, of the assets that only idle things hold, least recently used first.
+    virtual void shed_assets() {}
 
 protected:
     ~ScopeListener() = default;
@@ -34,10 +41,22 @@ public:
     /// Cancels a request without its callback. Unlike `cancel` it is never refused.
     void abandon(const LoadTicket& ticket) const;
 
-    /// A handle to an asset by its id. Empty if it has been unloaded.
+    /// Whether its name will stand for another asset once nothing holds this one, because a mount or a loader was
+    /// added. Idle things should not hold it then, unless others that are in use hold it anyway. O(1).
+    [[nodiscard]] static bool overridden(const AnyAsset& asset) noexcept {
+        return asset && AssetAccess::object(asset)->overridden;
+    }
+    /// By how much the loaded assets are above their byte budget.
+    [[nodiscard]] std::size_t excess_bytes() const noexcept;
+    /// What an asset counts against that budget. The handle is not empty.
+    [[nodiscard]] static std::size_t bytes_of(const AnyAsset& asset) noexcept {
+        return LayerPool::bytes_of(*AssetAccess::object(asset));
+    }
+
+    /// A handle to an asset by its id. Empty if it has been unloaded or is overridden: then ask by name.
     [[nodiscard]] static AnyAsset find(ObjectId asset) noexcept {
         auto* const object = LayerPool::find<AssetObject>(asset);
-        return object != nullptr ? AssetAccess::any(LayerPool::lease(*object)) : AnyAsset();
+        return object != nullptr && !object->overridden ? AssetAccess::any(LayerPool::lease(*object)) : AnyAsset();
     }
     /// These let one handle stand for many holders, each of which counts as a spawn. The handle is not empty.
     static void add_holder(const AnyAsset& asset) noexcept {

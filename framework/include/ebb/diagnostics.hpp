@@ -35,6 +35,8 @@ namespace detail {
 Error refuse(ErrorCode code, std::string_view message);
 /// Refuses `call`, made from a thread that does not own the host.
 Error refuse_thread(std::string_view call);
+/// For a misuse that no return value can answer: writes to stderr, tells the handler, and aborts.
+[[noreturn]] void abort_with(ErrorCode code, std::string_view message) noexcept;
 }  // namespace detail
 
 }  // namespace ebb

@@ -49,7 +49,7 @@ std::string_view to_string(ErrorCode code) noexcept;
 /// A code, and a message that names the thing and the cause.
 class Error {
 public:
-    /// Copies the message.
+    /// Copies the message. If there is no memory for that, the message is the code's spelling.
     Error(ErrorCode code, std::string_view message);
 
     /// Allocates nothing. The message must outlive the error and its copies, as a string literal does.

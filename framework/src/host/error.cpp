@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <new>
+
+#include "host/short_message.hpp"
 
 namespace ebb {
 
@@ -40,8 +42,12 @@ std::string_view to_string(ErrorCode code) noexcept {
 }
 
 Error::Error(ErrorCode code, std::string_view message) : Error(message, code) {
-    char* const copy = new char[size_ + 1]();
-    std::copy_n(message.data(), size_, copy);
+    auto* const copy = static_cast<char*>(::operator new(size_ + std::size_t{1}, std::nothrow));
+    if (copy == nullptr) {
+        *this = literal(code, to_string(code));
+        return;
+    }
+    *std::copy_n(message.data(), size_, copy) = '\0';
     text_ = copy;
     owned_ = true;
 }
@@ -58,15 +64,13 @@ Error& Error::operator=(Error other) noexcept {
     return *this;
 }
 
-void Error::free_text(const char* text) noexcept { delete[] text; }
+void Error::free_text(const char* text) noexcept { ::operator delete(const_cast<char*>(text)); }
 
 Error Error::within(std::string_view context) const { return {code_, fmt::format("{}: {}", context, message())}; }
 
 void detail::bad_result_access(const Error* error) noexcept {
-    report(Severity::error, ErrorCode::invalid_state,
-           error != nullptr ? fmt::format("took the value of a Result that failed: {}", error->message())
-                            : "took the error of a Result that succeeded");
-    std::abort();
+    if (error == nullptr) abort_with(ErrorCode::invalid_state, "took the error of a Result that succeeded");
+    abort_with(ErrorCode::invalid_state, ShortMessage({"took the value of a Result that failed: ", error->message()}));
 }
 
 }  // namespace ebb

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ebb/detail/pool_core.hpp>
+#include <ebb/diagnostics.hpp>
 
 namespace ebb {
 
@@ -49,6 +50,7 @@ private:
 };
 
 /// One spawn of an object, which ends when the lease is dropped. It turns empty if its pool or host is destroyed.
+/// It may be destroyed or assigned to on any thread; on another than the host's, the spawn ends in the next tick.
 template <class T>
 class [[nodiscard]] Lease {
 public:
@@ -63,7 +65,11 @@ public:
     /// Unspawns now. On another thread it is refused, and the lease stays as it was.
     EBB_INLINE void reset() noexcept {
         const detail::SlotRef use = std::exchange(use_, {});
-        if (!end(use)) use_ = use;
+        if (ended(use)) return;
+        if (detail::PoolCore::on_thread_of(*use.slot)) [[likely]]
+            return detail::PoolCore::unspawn(*use.slot);
+        use_ = use;
+        detail::refuse_thread("Lease::reset");
     }
 
     /// Leaves the spawn to the caller.
@@ -90,9 +96,14 @@ private:
 
     explicit Lease(detail::SlotRef use) noexcept : use_(use) {}
 
-    EBB_INLINE static bool end(detail::SlotRef use) noexcept {
-        if (use.slot == nullptr || use.slot->current() != use.generation) return true;
-        return detail::PoolCore::unspawn(*use.slot);
+    EBB_INLINE static bool ended(detail::SlotRef use) noexcept {
+        return use.slot == nullptr || use.slot->current() != use.generation;
+    }
+    EBB_INLINE static void end(detail::SlotRef use) noexcept {
+        if (ended(use)) return;
+        if (detail::PoolCore::on_thread_of(*use.slot)) [[likely]]
+            return detail::PoolCore::unspawn(*use.slot);
+        detail::PoolCore::unspawn_later(use);
     }
 
     detail::SlotRef use_;

@@ -1,13 +1,66 @@
 #pragma once
 
+#include <array>
+#include <functional>
+
 #include "pool/object_links.hpp"
 
+// The lifetime graph. An edge is in a list at each of its ends, so it is removed in O(1).
 namespace ebb::detail {
 
-/// Makes `user` hold `used` until it is released. `spawns` hands one existing spawn of `used` over to the edge.
-void link_objects(PoolEntry& user, PoolEntry& used, bool spawns, bool own);
-void drop_edge(const ObjectLinks::Edge& edge);
-/// Whether `from` is `to`, or depends on it by any path.
-bool reaches(PoolEntry& from, PoolEntry& to);
+struct AtUser;
+struct AtUsed;
+
+/// Who made an edge. Neither can remove the other's.
+enum Maker : std::uint8_t { by_layer, by_game };
+
+struct Edge final : IReference, Hook<AtUser>, Hook<AtUsed> {
+    /// Null while `relink_object` has put it aside.
+    Vertex* user = nullptr;
+    Vertex* used = nullptr;
+    /// It holds a spawn of `used` too.
+    bool spawns = false;
+
+    void clear() override {}
+};
+
+/// One object's edges, by their Maker and then oldest first.
+struct Vertex final : IReference {
+    /// Null once the object is gone, and only its edges are left to drop.
+    PoolEntry* entry = nullptr;
+    std::array<List<Edge, AtUser>, 2> needs;
+    std::array<List<Edge, AtUsed>, 2> users;
+    /// The last search that came here, and from which end.
+    std::uint64_t visit = 0;
+    Vertex* next_to_visit = nullptr;
+
+    void clear() override { visit = 0; }
+};
+
+/// Null if the object has never had an edge.
+inline Vertex* find_vertex(const PoolEntry& entry) noexcept {
+    return entry.has(PoolEntry::linked) ? find_links(entry)->vertex : nullptr;
+}
+
+/// The object at an end of an edge. Null if its release has begun.
+inline PoolEntry* object_at(const Vertex* end) noexcept {
+    return end != nullptr && end->entry != nullptr && end->entry->slot != PoolEntry::no_slot ? end->entry : nullptr;
+}
+
+/// Makes `user` hold `used` until it is released. If it throws, nothing has changed.
+void link_objects(PoolEntry& user, PoolEntry& used, bool spawns, Maker maker);
+/// Removes one of the game's edges, if there is one. O(the fewer of the edges at its two ends).
+bool unlink_objects(PoolEntry& user, PoolEntry& used) noexcept;
+/// See the LayerPool's `copy_links` and `relink`.
+void copy_edges(PoolEntry& from, PoolEntry& to);
+void relink_object(PoolEntry& user, const std::function<void()>& make_new);
+
+/// For a release: takes the object out of the graph, and leaves only its needs.
+void cut_users(Vertex& vertex) noexcept;
+/// The rest of that: lets go of what it needed, and frees the vertex.
+void drop_needs(Vertex& vertex) noexcept;
+
+/// Whether `from` is `to`, or depends on it by any path. True if `most_steps` edges do not tell.
+bool reaches(PoolEntry& from, PoolEntry& to, std::size_t most_steps = unlimited) noexcept;
 
 }  // namespace ebb::detail

@@ -187,7 +187,7 @@ void IdleIndex::prefetch_after(PoolEntry& entry) noexcept {
     if (++next == list.end()) return;
     prefetch(&ObjectAccess::object(*next->entry));
     prefetch(&next->entry->holds);
-    prefetch(&next->visit);
+    prefetch(&next->vertex);
     if (++next == list.end()) return;
     prefetch(static_cast<IReference*>(&*next));
     prefetch(&next->entry);

@@ -5,16 +5,10 @@
 
 namespace ebb::detail {
 
+struct Vertex;
+
 /// What only some objects need, kept apart so that the others stay small.
 struct ObjectLinks final : IReference, ObjectHome, Hook<Lane> {
-    struct Edge {
-        SlotRef target;
-        /// The edge holds a spawn of its target too.
-        bool spawns = false;
-        /// A layer made it, and not the game.
-        bool own = false;
-    };
-
     PoolEntry* entry = nullptr;
     /// Set if the entry is `laned`.
     Lane* lane = nullptr;
@@ -22,12 +16,12 @@ struct ObjectLinks final : IReference, ObjectHome, Hook<Lane> {
     /// In its lane's list.
     bool listed = false;
     std::size_t bytes = 0;
-    std::vector<Edge> needs;
-    std::uint64_t visit = 0;
+    /// Null until it has an edge.
+    Vertex* vertex = nullptr;
 
     void clear() override {
         bytes = 0;
-        visit = 0;
+        vertex = nullptr;
     }
 };
 

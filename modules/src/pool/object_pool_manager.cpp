@@ -37,8 +37,7 @@ detail::PoolSet& detail::PoolAccess::set(const ObjectPoolManager& manager) noexc
 ObjectPoolManager::ObjectPoolManager(Host& host)
     : set_(std::make_shared<detail::PoolSet>(detail::HostCore::of(host))) {}
 
-ObjectPoolManager::ObjectPoolManager()
-    : set_(std::make_shared<detail::PoolSet>(std::make_shared<detail::HostCore>())) {}
+ObjectPoolManager::ObjectPoolManager() : set_(std::make_shared<detail::PoolSet>(detail::HostCore::make())) {}
 
 ObjectPoolManager::~ObjectPoolManager() {
     // A destructor cannot refuse, so it takes the pools over from their thread.
@@ -83,6 +82,7 @@ Result<> ObjectPoolManager::destroy(const AnyPool& pool) {
 }
 
 void ObjectPoolManager::shutdown() {
+    set_->host->run_deferred();
     set_->closed = true;
     destroy_pools(*set_, set_->by_creation(), true);
 }
@@ -96,7 +96,7 @@ Result<> ObjectPoolManager::add_dependency(ObjectId user, ObjectId used) {
         return detail::refuse(ErrorCode::cycle, fmt::format("{} cannot depend on {}: that closes a cycle",
                                                             detail::describe(**from), detail::describe(**to)));
     }
-    detail::link_objects(**from, **to, false, false);
+    detail::link_objects(**from, **to, false, detail::by_game);
     return {};
 }
 
@@ -105,15 +105,10 @@ Result<> ObjectPoolManager::remove_dependency(ObjectId user, ObjectId used) {
     if (!from) return from.error();
     const Result<PoolEntry*> to = set_->resolve(used, "remove_dependency");
     if (!to) return to.error();
-    auto& needs = detail::links_of(**from).needs;
-    const auto edge = std::ranges::find_if(needs, [&](const auto& e) { return !e.own && e.target.alive() == *to; });
-    if (edge == needs.end()) {
+    if (!detail::unlink_objects(**from, **to)) {
         return detail::refuse(ErrorCode::not_found, fmt::format("{} does not depend on {}", detail::describe(**from),
                                                                 detail::describe(**to)));
     }
-    const detail::ObjectLinks::Edge removed = *edge;
-    needs.erase(edge);
-    detail::drop_edge(removed);
     return {};
 }
 
@@ -153,7 +148,9 @@ void ObjectPoolManager::collect_gradually(std::span<const ObjectId> objects) {
 }
 
 void ObjectPoolManager::signal_low_memory() {
-    if (!set_->check("ObjectPoolManager::signal_low_memory")) return;
+    if (!set_->host->on_own_thread()) {
+        return set_->host->defer([set = set_] { set->scheduler.start_pressure(set->by_creation()); });
+    }
     set_->scheduler.start_pressure(set_->by_creation());
 }
 
@@ -163,7 +160,7 @@ void ObjectPoolManager::set_tick_budget(const Budget& budget) {
         detail::refuse(ErrorCode::invalid_argument, "set_tick_budget: a count of 0 would never release anything");
         return;
     }
-    set_->tick_budget = budget;
+    set_->host->tick_budget = budget;
 }
 
 bool ObjectPoolManager::has_due_work() const noexcept { return !set_->gradual.empty() || set_->scheduler.has_work(); }
@@ -190,7 +187,7 @@ void ObjectPoolManager::update(const Tick& tick) {
     if (tick.real != Duration::zero()) set.uses = 0;
     set.now += tick.real;
     if (set.gradual.empty() && set.scheduler.at_rest()) return;
-    BudgetMeter budget(set.tick_budget);
+    BudgetMeter budget(set.host->tick_budget);
     set.release_chains(set.gradual, budget);
     set.scheduler.run(budget);
 }

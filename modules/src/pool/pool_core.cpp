@@ -84,8 +84,11 @@ void PoolCore::set_bytes(PoolEntry& entry, std::size_t bytes) {
     if (over()) set_->scheduler.schedule(*this);
 }
 
+void PoolCore::prepare_to_pin(PoolEntry& entry) { links_of(entry); }
+
 void PoolCore::pin(PoolEntry& entry) {
-    ++links_of(entry).dependents;
+    prepare_to_pin(entry);
+    ++entry.home->dependents;
     entry.set(PoolEntry::depended_on, true);
     IdleIndex::remove(entry);
 }

@@ -80,6 +80,8 @@ void PoolCore::finish_release(PoolEntry& entry) {
     ObjectBase& object = ObjectAccess::object(entry);
     host_->call([&] { ObjectAccess::destroy_target(object); });
     ObjectLinks* const links = find_links(entry);
+    Vertex* const vertex = links != nullptr ? links->vertex : nullptr;
+    if (vertex != nullptr) cut_users(*vertex);
     if (NameBucket& bucket = entry.bucket(); --bucket.members == 0) {
         names_.erase(bucket);
         idle_.forget(bucket);
@@ -89,11 +91,7 @@ void PoolCore::finish_release(PoolEntry& entry) {
     // The wrapper is a user too, so it is cleared before what it depends on is let go.
     host_->call([&] { ObjectAccess::dispose(object); });
     if (links == nullptr) return;
-    while (!links->needs.empty()) {
-        const ObjectLinks::Edge edge = links->needs.back();
-        links->needs.pop_back();
-        drop_edge(edge);
-    }
+    if (vertex != nullptr) drop_needs(*vertex);
     give_back_record(*links);
 }
 

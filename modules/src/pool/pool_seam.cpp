@@ -14,6 +14,15 @@ bool has_held_object(const PoolSet::Pool& pool) {
     });
 }
 
+template <class Edges>
+std::vector<ObjectBase*> objects_at(const Edges& edges, Vertex* Edge::*end) {
+    std::vector<ObjectBase*> objects;
+    for (const Edge& edge : edges) {
+        if (PoolEntry* const entry = object_at(edge.*end)) objects.push_back(&ObjectAccess::object(*entry));
+    }
+    return objects;
+}
+
 }  // namespace
 
 LayerPool LayerPool::create(ObjectPoolManager& manager, Name name, std::uint32_t type, const PoolOptions& options,
@@ -32,6 +41,7 @@ void LayerPool::shut_down(ObjectPoolManager& manager, std::span<const LayerPool>
     cores.reserve(pools.size());
     for (const LayerPool& pool : pools) cores.push_back(pool.core_);
     PoolSet& set = PoolAccess::set(manager);
+    set.host->run_deferred();
     // The game's own idle objects may hold these, and users go first.
     if (std::ranges::any_of(cores, has_held_object)) release_unspawned(set);
     destroy_pools(set, cores, true);
@@ -73,19 +83,27 @@ std::size_t LayerPool::bytes_of(const ObjectBase& object) noexcept {
 }
 
 void LayerPool::link(ObjectBase& user, ObjectBase& used, bool spawns) {
-    link_objects(entry(user), entry(used), spawns, true);
-    if (spawns) entry(used).pool().take_spawn(entry(used));
+    link_objects(entry(user), entry(used), spawns, by_layer);
 }
 
 void LayerPool::relink(ObjectBase& user, const std::function<void()>& make_new) {
-    std::vector<ObjectLinks::Edge>& needs = links_of(entry(user)).needs;
-    std::vector<ObjectLinks::Edge> old;
-    std::ranges::copy_if(needs, std::back_inserter(old), &ObjectLinks::Edge::own);
-    std::erase_if(needs, [](const ObjectLinks::Edge& edge) { return edge.own; });
-    make_new();
-    std::ranges::for_each(old, drop_edge);
+    relink_object(entry(user), make_new);
 }
 
-bool LayerPool::depends_on(ObjectBase& user, ObjectBase& used) { return reaches(entry(user), entry(used)); }
+void LayerPool::copy_links(ObjectBase& from, ObjectBase& to) { copy_edges(entry(from), entry(to)); }
+
+std::vector<ObjectBase*> LayerPool::used_by(const ObjectBase& user) {
+    const Vertex* const vertex = find_vertex(entry(user));
+    return vertex != nullptr ? objects_at(vertex->needs[by_layer], &Edge::used) : std::vector<ObjectBase*>();
+}
+
+std::vector<ObjectBase*> LayerPool::users_of(const ObjectBase& used) {
+    const Vertex* const vertex = find_vertex(entry(used));
+    return vertex != nullptr ? objects_at(vertex->users[by_layer], &Edge::user) : std::vector<ObjectBase*>();
+}
+
+bool LayerPool::depends_on(ObjectBase& user, ObjectBase& used, std::size_t most_steps) {
+    return reaches(entry(user), entry(used), most_steps);
+}
 
 }  // namespace ebb::detail

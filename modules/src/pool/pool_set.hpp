@@ -56,7 +56,6 @@ public:
 
     std::shared_ptr<HostCore> host;
     ReleaseScheduler scheduler{*this};
-    Budget tick_budget{.count = 256};
     /// For `collect_gradually`.
     std::vector<SlotRef> gradual;
     std::uint32_t sample_period = 0;

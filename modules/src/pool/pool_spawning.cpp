@@ -91,13 +91,19 @@ SlotRef PoolCore::run_spawn_hook(PoolEntry& entry) {
         const SlotRef use = ref(entry);
         const bool spawned = call_on(entry, [&] { ObjectAccess::object(entry).on_spawn(); });
         if (spawned && !host_->interrupted()) return use;
-        if (use.alive() != nullptr) spawned ? void(unspawn(*use.slot)) : drop_spawn(entry, *use.slot);
+        if (use.alive() != nullptr) spawned ? unspawn(*use.slot) : drop_spawn(entry, *use.slot);
         return SlotRef();
     });
 }
 
-bool PoolCore::unspawn_slowly(PoolEntry& entry) {
-    if (!check("unspawn", false)) return false;
+void PoolCore::unspawn_later(SlotRef use) noexcept {
+    // If the host has gone meanwhile, so has the use.
+    SlotBlock::of(*use.slot).host.load(std::memory_order_acquire)->defer_end([use] {
+        if (use.in_use() != nullptr) unspawn(*use.slot);
+    });
+}
+
+void PoolCore::unspawn_slowly(PoolEntry& entry) {
     const Guard guard(*host_);
     const CostTimer timer(sample(&PoolCounters::release_cost));
     const SlotRef use = ref(entry);
@@ -107,7 +113,6 @@ bool PoolCore::unspawn_slowly(PoolEntry& entry) {
         call_on(entry, [&] { ObjectAccess::object(entry).on_unspawn(); });
     }
     if (use.alive() != nullptr) drop_spawn(entry, *use.slot);
-    return true;
 }
 
 void PoolCore::after_use(PoolEntry& entry) {

@@ -1,4 +1,4 @@
-#include <ebb/detail/slot.hpp>
+#include <ebb/detail/pool_core.hpp>
 
 #include <bit>
 #include <mutex>
@@ -7,9 +7,18 @@
 namespace ebb::detail {
 namespace {
 
+static_assert(sizeof(SlotBlock) == alignof(SlotBlock));
+
+/// Blocks are made many at a time, or aligning them would waste as much again.
+struct BlockBatch {
+    std::array<SlotBlock, 128> blocks;
+};
+
 struct BlockStore {
     std::mutex mutex;
     SlotBlock* spare = nullptr;
+    /// Lets a leak checker see that they are kept on purpose.
+    std::vector<BlockBatch*> batches;
 };
 
 /// Never destroyed: a static handle may be checked after main has returned.
@@ -19,20 +28,27 @@ BlockStore& store() {
 }
 
 SlotBlock* take_block() {
-    const std::lock_guard lock(store().mutex);
-    SlotBlock* const block = store().spare;
-    if (block == nullptr) return new SlotBlock();
-    store().spare = block->next;
-    return block;
+    BlockStore& all = store();
+    const std::lock_guard lock(all.mutex);
+    if (all.spare == nullptr) {
+        auto made = std::make_unique<BlockBatch>();
+        all.batches.push_back(made.get());
+        auto& blocks = made.release()->blocks;
+        for (std::size_t i = blocks.size(); i-- > 0;) blocks[i].next = std::exchange(all.spare, &blocks[i]);
+    }
+    return std::exchange(all.spare, all.spare->next);
 }
 
 bool retired(const Slot& slot) { return (slot.current() & Slot::life_mask) == Slot::life_mask; }
 
 }  // namespace
 
-SlotTable::~SlotTable() {
+void SlotTable::clear() noexcept {
+    if (rows_.empty()) return;
     const std::lock_guard lock(store().mutex);
     for (const Row& row : rows_) row.block->next = std::exchange(store().spare, row.block);
+    rows_ = std::vector<Row>();
+    first_open_ = none;
 }
 
 std::uint32_t SlotTable::take(PoolEntry& entry, PoolCore& pool) {
@@ -40,7 +56,8 @@ std::uint32_t SlotTable::take(PoolEntry& entry, PoolCore& pool) {
         if (rows_.size() == rows_.capacity()) rows_.reserve(2 * rows_.size() + 1);
         Row& row = rows_.emplace_back(Row{take_block()});
         row.block->pool = &pool;
-        for (std::uint32_t i = 0; i < SlotBlock::size; ++i) row.free |= retired(row.block->slots[i]) ? 0 : 1U << i;
+        row.block->host.store(&pool.host(), std::memory_order_release);
+        for (std::uint32_t i = 0; i < SlotBlock::size - 1; ++i) row.free |= retired(row.block->slots[i]) ? 0 : 1U << i;
         if (row.free != 0) first_open_ = static_cast<std::uint32_t>(rows_.size() - 1);
     }
     Row& row = rows_[first_open_];

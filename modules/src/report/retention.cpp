@@ -8,7 +8,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "pool/object_links.hpp"
+#include "pool/dependencies.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -39,12 +39,14 @@ HolderMap find_holders(const std::vector<PoolEntry*>& objects) {
             holders[held].users.push_back(user);
             ++holders[held].spawns;
         }
-        if (find_links(*user) == nullptr) continue;
-        for (const ObjectLinks::Edge& edge : find_links(*user)->needs) {
-            if (const PoolEntry* const used = edge.target.alive()) {
-                holders[used].users.push_back(user);
-                ++holders[used].edges;
-                holders[used].spawns += edge.spawns ? 1 : 0;
+        const Vertex* const vertex = find_vertex(*user);
+        if (vertex == nullptr) continue;
+        for (const auto& needs : vertex->needs) {
+            for (const Edge& edge : needs) {
+                Holders& held = holders[edge.used->entry];
+                held.users.push_back(user);
+                ++held.edges;
+                held.spawns += edge.spawns ? 1 : 0;
             }
         }
     }
@@ -71,14 +73,13 @@ Vetoes ask_vetoes(const PoolSet& set) {
 }
 
 bool is_instance(const PoolEntry& entry) { return !entry.pool().labels().group.empty(); }
-bool is_bundle(const PoolEntry& entry) { return entry.pool().labels().noun == "bundle"; }
 
 /// What keeps an object other than its users.
 std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, const Vetoes& vetoes) {
     std::vector<std::string> reasons;
     const ObjectBase& object = ObjectAccess::object(entry);
     if (const auto& holding_scopes = entry.pool().labels().holding_scopes) {
-        for (const Name scope : holding_scopes(object.name())) {
+        for (const Name scope : holding_scopes(object)) {
             reasons.push_back(scope.empty() ? "a scope" : fmt::format("scope \"{}\"", as_one_line(scope.view())));
         }
     }
@@ -179,7 +180,7 @@ std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {
     // Paths can be exponentially many, so each holder is reached once, by a shortest one.
     std::vector<Step> steps{{&object, unlimited}};
     std::unordered_set<const PoolEntry*> seen{&object};
-    // An edge between bundles only mirrors one between assets, which says more. So these are followed last.
+    // Edges that only mirror others say less, so they are followed last.
     std::vector<Step> put_off;
     std::vector<std::string> chains;
     std::size_t total = 0;
@@ -190,7 +191,7 @@ std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {
         for (PoolEntry* const user : held.users) {
             if (is_instance(*user) && !user->has(PoolEntry::depended_on)) {
                 instances.add(*user);
-            } else if (is_bundle(*user)) {
+            } else if (user->pool().labels().mirrors_edges) {
                 put_off.push_back({user, at});
             } else if (seen.insert(user).second) {
                 steps.push_back({user, at});

@@ -70,14 +70,17 @@ AssetStore::AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& load
       bundle_seam_(LayerPool::create<ResourceObject>(
           pools, "ebb/bundles",
           {.mode = SpawnMode::multi, .expire_after = options.bundle_expiry, .priority = bundle_priority},
-          {.noun = "bundle"})),
-      asset_seam_(LayerPool::create<AssetObject>(pools, "ebb/assets",
-                                                 {.mode = SpawnMode::multi,
-                                                  .expire_after = options.asset_expiry,
-                                                  .priority = asset_priority,
-                                                  .batch = only_in_ticks,
-                                                  .byte_budget = options.byte_budget},
-                                                 {.noun = "asset", .holding_scopes = std::move(scopes_holding)})) {}
+          {.noun = "bundle", .mirrors_edges = true})),
+      asset_seam_(LayerPool::create<AssetObject>(
+          pools, "ebb/assets",
+          {.mode = SpawnMode::multi,
+           .expire_after = options.asset_expiry,
+           .priority = asset_priority,
+           .batch = only_in_ticks,
+           .byte_budget = options.byte_budget},
+          {.noun = "asset",
+           .holding_scopes = [of = std::move(scopes_holding)](const ObjectBase& asset) { return of(asset.name()); }})) {
+}
 
 Result<Lease<ResourceObject>> AssetStore::open_bundle(Catalog& catalog, const Source& source) {
     const Name name(source.info.bundle);

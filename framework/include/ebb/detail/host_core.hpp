@@ -3,6 +3,7 @@
 #include <ebb/detail/config.hpp>
 #include <ebb/detail/thread_id.hpp>
 #include <ebb/result.hpp>
+#include <ebb/time.hpp>
 
 #include <atomic>
 #include <exception>
@@ -22,9 +23,20 @@ class Module;
 
 namespace ebb::detail {
 
+class Inbox;
+
 /// What a host's modules and pools share. They keep it alive, so they can ask it even after the host is gone.
 class HostCore {
 public:
+    /// Room for `keep_until_return`, inside the object that is kept.
+    struct Keeper {
+        std::shared_ptr<const void> object;
+        Keeper* next = nullptr;
+    };
+
+    /// One with an inbox. It is never freed, only used for a later host, so a thread that drops a handle may call
+    /// `on_own_thread` and `defer_end` through a plain pointer at any time.
+    static std::shared_ptr<HostCore> make();
     static const std::shared_ptr<HostCore>& of(const Host& host) noexcept;
 
     [[nodiscard]] bool on_own_thread() const noexcept {
@@ -34,6 +46,15 @@ public:
     [[nodiscard]] Result<> check_thread(std::string_view call) const;
     /// Makes the calling thread the owner.
     void take_over() noexcept { owner_.store(this_thread(), std::memory_order_relaxed); }
+
+    /// Leaves work for the host's thread, which runs it under a Guard, in order, at the start of the next tick or of
+    /// the shutdown. Once modules have begun to stop, it is dropped. Any thread.
+    void defer(std::function<void()> work) noexcept;
+    /// The same for the end of a handle, which must be safe whichever modules have stopped: it is taken until all have.
+    /// Returns whether it will run. Work that captures two pointers or less needs no allocation of its own.
+    bool defer_end(std::function<void()> work) noexcept;
+    /// Runs that work now, under a Guard. Returns whether there was any.
+    bool run_deferred() noexcept;
 
     /// Runs user code, under a Guard. Returns false if it threw.
     template <class Code>
@@ -58,12 +79,14 @@ public:
     [[nodiscard]] bool interrupted() const noexcept;
     /// Keeps something in memory until the outermost guard ends.
     void keep_until_return(std::shared_ptr<const void> object);
+    /// The same without an allocation. The keeper must not be in use.
+    void keep_until_return(std::shared_ptr<const void> object, Keeper& keeper) noexcept;
 
     /// Whether a shutdown waits for the outermost guard, and that is not a tick's.
     [[nodiscard]] bool closing_outside_tick() const noexcept { return phase_ == Phase::asked && !ticking_; }
     /// Adds a step for the start of a shutdown, while every module still works: it cancels a layer's work in flight,
     /// and returns whether there was any. Later ones run first.
-    void on_shutdown(std::function<bool()> cancel_work) { cancels_.push_back(std::move(cancel_work)); }
+    void on_shutdown(std::function<bool()> cancel_work);
     /// Sets how a shutdown delivers queued events, unless that is set already. It returns whether there were any; after
     /// the `last`, none may come.
     void on_shutdown_deliver(const Module& bus, std::function<bool(bool last)> deliver) {
@@ -77,11 +100,16 @@ public:
     /// Whether a module that existed at that moment, or was being made, has stopped.
     [[nodiscard]] bool stopped_since(std::uint64_t moment) const noexcept { return first_stopped_ <= moment; }
 
+    /// What one tick may release.
+    Budget tick_budget = default_tick_budget;
+
 private:
     friend class Guard;
     friend class ebb::Host;
 
     enum class Phase : std::uint8_t { running, asked, ended };
+
+    static constexpr Budget default_tick_budget{.count = 256};
 
     struct Thrown {
         std::exception_ptr exception;
@@ -96,6 +124,8 @@ private:
     EBB_COLD void leave_quietly() noexcept;
     /// Delivers events and cancels work until both are at rest.
     void drain();
+    void close_inbox() noexcept;
+    void recycle() noexcept;
 
     std::atomic<ThreadId> owner_{this_thread()};
     unsigned depth_ = 0;
@@ -103,16 +133,22 @@ private:
     bool attention_ = false;
     Phase phase_ = Phase::running;
     std::atomic<bool> ticking_{false};
+    /// The real time from which a tick has more to do than to update the modules.
+    std::atomic<Duration> attend_at_{Duration::zero()};
+    Inbox* inbox_ = nullptr;
     /// At most one for each open guard, the innermost last.
     std::vector<Thrown> thrown_;
     std::vector<std::shared_ptr<const void>> kept_;
+    Keeper* keepers_ = nullptr;
     /// The host's shutdown sequence.
     std::function<void()> end_;
-    std::vector<std::function<bool()>> cancels_;
+    /// They stay where they are while they run.
+    std::vector<std::unique_ptr<std::function<bool()>>> cancels_;
     std::function<bool(bool)> deliver_;
     const Module* bus_ = nullptr;
     std::uint64_t modules_begun_ = 0;
     std::uint64_t first_stopped_ = ~std::uint64_t{0};
+    HostCore* next_spare_ = nullptr;
 };
 
 /// Spans one call into Ebb, on the host's thread.

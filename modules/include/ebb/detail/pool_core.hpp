@@ -29,7 +29,9 @@ struct PoolLabels {
     Name group;
     Name asset;
     /// The names of the scopes that each hold one spawn of an object. May be empty.
-    std::function<std::vector<Name>(Name object)> holding_scopes;
+    std::function<std::vector<Name>(const ObjectBase& object)> holding_scopes;
+    /// Edges between its objects only mirror others, which tell a reader more.
+    bool mirrors_edges = false;
 
     /// Whether it is one of Ebb's own, which only its layer may destroy.
     [[nodiscard]] bool reserved() const noexcept { return noun != "object"; }
@@ -90,15 +92,20 @@ public:
         unlink<NameBucket>(entry);
         begin_use(entry);
     }
-    /// The use must be live. It checks the thread, and opens a guard that does not throw.
-    EBB_INLINE static bool unspawn(Slot& use) {
+    /// Whether this thread may end a use. Any thread, whatever becomes of the host meanwhile.
+    [[nodiscard]] EBB_INLINE static bool on_thread_of(Slot& use) noexcept {
+        return SlotBlock::of(use).host.load(std::memory_order_acquire)->on_own_thread();
+    }
+    /// The use must be live. It opens a guard that does not throw.
+    EBB_INLINE static void unspawn(Slot& use) noexcept {
         PoolEntry& entry = *use.entry;
-        PoolCore& pool = *SlotBlock::of(use, entry.slot).pool;
-        if (!pool.fast() || entry.has(PoolEntry::hooked)) [[unlikely]]
+        PoolCore& pool = *SlotBlock::of(use).pool;
+        if (!pool.plain_ || entry.has(PoolEntry::hooked)) [[unlikely]]
             return pool.unspawn_slowly(entry);
         pool.drop_spawn(entry, use);
-        return true;
     }
+    /// Leaves that to the host's thread. Any thread.
+    EBB_COLD static void unspawn_later(SlotRef use) noexcept;
     /// Ends the spawn of an object of a single-spawn pool that has no hooks, if no Lease or Handle was made of it.
     EBB_INLINE void drop_unleased_spawn(PoolEntry& entry) {
         entry.spawn_count = 0;
@@ -129,6 +136,8 @@ public:
     void set_locked(PoolEntry& entry, bool locked);
     void set_lane(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry);
     void set_bytes(PoolEntry& entry, std::size_t bytes);
+    /// Takes the memory that `pin` and `unpin` need, so that they cannot fail.
+    void prepare_to_pin(PoolEntry& entry);
     /// Counts a dependent, without a use.
     void pin(PoolEntry& entry);
     void unpin(PoolEntry& entry);
@@ -154,6 +163,8 @@ public:
     void release(PoolEntry& entry, ReleaseCause cause);
     /// Null if no object is unused.
     [[nodiscard]] PoolEntry* longest_idle() { return idle_.longest_idle(); }
+    [[nodiscard]] bool has_unused() { return size_ > options_.floor && idle_.next_to_evict() != nullptr; }
+    [[nodiscard]] bool over_budget() const noexcept { return bytes_ > options_.byte_budget; }
 
     // The pool.
 
@@ -236,7 +247,7 @@ private:
     static bool let_go(PoolEntry& entry);
     SlotRef spawn_slowly(Name name);
     SlotRef run_spawn_hook(PoolEntry& entry);
-    bool unspawn_slowly(PoolEntry& entry);
+    void unspawn_slowly(PoolEntry& entry);
     void after_use(PoolEntry& entry);
     void became_unused(PoolEntry& entry);
     void finish_release(PoolEntry& entry);

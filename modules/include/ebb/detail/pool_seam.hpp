@@ -50,6 +50,10 @@ public:
     }
     [[nodiscard]] bool closed() const noexcept { return core_->closed(); }
     [[nodiscard]] std::size_t size() const noexcept { return core_->size(); }
+    /// Whether its objects' bytes exceed its `byte_budget`. O(1).
+    [[nodiscard]] bool over_budget() const noexcept { return core_->over_budget(); }
+    /// Whether it has an object that eviction could take. O(log n), amortized.
+    [[nodiscard]] bool has_unused() const { return core_->has_unused(); }
 
     // Adding. An object enters withheld: it counts, but nothing can spawn or evict it until one of the next two calls.
 
@@ -163,15 +167,27 @@ public:
         entry(object).pool().set_bytes(entry(object), bytes);
     }
 
-    /// Counts a dependent that is no object, such as a load in flight. Neither is a use.
+    /// The release rule, but for the veto.
+    [[nodiscard]] static bool unused(const ObjectBase& object) noexcept { return entry(object).unused(); }
+
+    /// Counts a dependent that is no object, such as a load in flight. Neither is a use. They never fail, except that
+    /// an object's first `pin` in a single-spawn pool allocates.
     static void pin(ObjectBase& object) { entry(object).pool().pin(entry(object)); }
     static void unpin(ObjectBase& object) { entry(object).pool().unpin(entry(object)); }
-    /// An edge of the layer's own, which the game cannot remove. With `spawns` it holds a spawn of `used` too.
+    /// An edge of the layer's own, which the game cannot remove. With `spawns` it holds a spawn of `used` too. If this
+    /// or one of the next two throws, the edges are as they were.
     static void link(ObjectBase& user, ObjectBase& used, bool spawns);
     /// Drops the user's own edges, after `make_new` has linked their successors. May release.
     static void relink(ObjectBase& user, const std::function<void()>& make_new);
-    /// Whether `user` is `used`, or depends on it by any path.
-    [[nodiscard]] static bool depends_on(ObjectBase& user, ObjectBase& used);
+    /// Gives `to` an edge like each of the own edges of `from`.
+    static void copy_links(ObjectBase& from, ObjectBase& to);
+    /// The other ends of an object's own edges, oldest edge first, and once for each. Objects whose release has begun
+    /// are left out. O(those edges).
+    [[nodiscard]] static std::vector<ObjectBase*> used_by(const ObjectBase& user);
+    [[nodiscard]] static std::vector<ObjectBase*> users_of(const ObjectBase& used);
+    /// Whether `user` is `used`, or depends on it by any path. It searches from both ends in turn, so it costs what the
+    /// smaller side does, and answers true if `most_steps` edges do not tell.
+    [[nodiscard]] static bool depends_on(ObjectBase& user, ObjectBase& used, std::size_t most_steps = unlimited);
 
 private:
     explicit LayerPool(std::shared_ptr<PoolCore> core) noexcept : core_(std::move(core)) {}

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace ebb::detail {
 
+class HostCore;
 class PoolCore;
 struct PoolEntry;
 
@@ -42,19 +44,23 @@ struct SlotRef {
     friend bool operator==(const SlotRef&, const SlotRef&) = default;
 };
 
-struct SlotBlock {
+/// Aligned to its size, so that a handle finds it without touching anything that can be freed.
+struct alignas(512) SlotBlock {
+    /// The indexes that it spans. The last has no slot.
     static constexpr std::uint32_t size = 32;
 
-    std::array<Slot, size> slots;
+    std::array<Slot, size - 1> slots;
     union {
         /// While a pool has it. An unspawn finds this in the cache more often than an object's own way to its pool.
         PoolCore* pool;
         SlotBlock* next = nullptr;
     };
+    /// Its pool's, or its last pool's. Any thread may read it.
+    std::atomic<HostCore*> host{nullptr};
 
-    /// `index` is the slot's in its table.
-    static SlotBlock& of(Slot& slot, std::uint32_t index) noexcept {
-        return *reinterpret_cast<SlotBlock*>(&slot - index % size);
+    static SlotBlock& of(Slot& slot) noexcept {
+        auto* const inside = reinterpret_cast<std::byte*>(&slot);
+        return *reinterpret_cast<SlotBlock*>(inside - reinterpret_cast<std::uintptr_t>(inside) % alignof(SlotBlock));
     }
 };
 
@@ -64,7 +70,7 @@ public:
     SlotTable() = default;
     SlotTable(const SlotTable&) = delete;
     SlotTable& operator=(const SlotTable&) = delete;
-    ~SlotTable();
+    ~SlotTable() { clear(); }
 
     [[nodiscard]] Slot& operator[](std::uint32_t index) const noexcept {
         return rows_[index / SlotBlock::size].block->slots[index % SlotBlock::size];
@@ -72,6 +78,17 @@ public:
     std::uint32_t take(PoolEntry& entry, PoolCore& pool);
     /// Makes every handle to the slot's object stale.
     void free(std::uint32_t index) noexcept;
+    /// Gives the blocks back. No slot may be taken.
+    void clear() noexcept;
+    /// Calls `visit(PoolEntry&)` for each object, in the order of `occupied`. It may release any.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (std::size_t row = 0; row < rows_.size(); ++row) {
+            for (std::size_t i = 0; i < SlotBlock::size - 1 && row < rows_.size(); ++i) {
+                if (PoolEntry* const entry = rows_[row].block->slots[i].entry) visit(*entry);
+            }
+        }
+    }
     /// The objects, in an order that depends only on the calls made.
     [[nodiscard]] std::vector<SlotRef> occupied() const;
 

@@ -1,13 +1,9 @@
 cmake_minimum_required(VERSION 3.21)
 project(ebb VERSION 1.0.0 DESCRIPTION "Decides when a game's objects are reused and when they are freed" LANGUAGES CXX)
 
-# Inside another project this one is undefined unless it is set there: the libraries are built if they can be.
-if(PROJECT_IS_TOP_LEVEL)
-    option(EBB_BUILD_RESOURCE "Build ebb::resource and ebb::entity, which need ZIP, JSON, XML and TOML libraries" ON)
-endif()
-option(EBB_BUILD_TOOLS "Build the ebb command" ${PROJECT_IS_TOP_LEVEL})
+# EBB_BUILD_CONTENT and EBB_BUILD_CONFIG are undefined unless the user sets them: each library is built if it can be.
+option(EBB_BUILD_RESOURCE "Build ebb::resource and all above it" ON)
 option(EBB_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(EBB_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_BUILD_BENCH "Build ebb_bench" OFF)
 option(EBB_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(EBB_FUZZ "Build the libFuzzer targets, with sanitizers on all of Ebb; needs Clang" OFF)
@@ -29,10 +25,9 @@ include(tools/cmake/dependencies.cmake)
 include(tools/cmake/ebb-pack-content.cmake)
 include(tools/cmake/ebb-add-plugin.cmake)
 
-if(PROJECT_IS_TOP_LEVEL AND EBB_BUILD_RESOURCE)
-    pkg_check_modules(ebb_imgui QUIET imgui)
-endif()
-option(EBB_BUILD_INSPECTOR "Build ebb::inspector, which needs Dear ImGui" ${ebb_imgui_FOUND})
+option(EBB_BUILD_TOOLS "Build the ebb command" ${ebb_tools_default})
+option(EBB_BUILD_TESTS "Build the tests" ${ebb_tests_default})
+option(EBB_BUILD_INSPECTOR "Build ebb::inspector, which needs Dear ImGui" ${ebb_inspector_default})
 
 add_subdirectory(framework)
 add_subdirectory(modules)

@@ -1,10 +1,15 @@
-ebb_add_library(entity)
+ebb_add_library(entity EXCEPT config)
 target_link_libraries(ebb_entity PUBLIC ebb::resource)
-# The profile reader shares the resource layer's private text helpers.
-target_include_directories(ebb_entity PRIVATE ${PROJECT_SOURCE_DIR}/resource/src)
-target_include_directories(ebb_entity SYSTEM PRIVATE ${EBB_TOML_INCLUDE_DIR})
 
-add_library(ebb_all INTERFACE)
-add_library(ebb::ebb ALIAS ebb_all)
-set_target_properties(ebb_all PROPERTIES EXPORT_NAME ebb)
-target_link_libraries(ebb_all INTERFACE ebb::entity)
+if(EBB_BUILD_CONFIG)
+    ebb_add_library(config FOLDERS config)
+    target_link_libraries(ebb_config PUBLIC ebb::entity)
+    target_include_directories(ebb_config SYSTEM PRIVATE ${EBB_JSON_INCLUDE_DIR} ${EBB_TOML_INCLUDE_DIR})
+endif()
+
+if(EBB_BUILD_CONTENT AND EBB_BUILD_CONFIG)
+    add_library(ebb_all INTERFACE)
+    add_library(ebb::ebb ALIAS ebb_all)
+    set_target_properties(ebb_all PROPERTIES EXPORT_NAME ebb)
+    target_link_libraries(ebb_all INTERFACE ebb::config ebb::content)
+endif()

@@ -1,3 +1,3 @@
-if(EBB_BUILD_RESOURCE)
+if(TARGET ebb::ebb)
     add_subdirectory(ebb)
 endif()

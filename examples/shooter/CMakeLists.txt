@@ -7,5 +7,6 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ebb_shooter ${sources})
 target_compile_definitions(ebb_shooter PRIVATE EBB_DEFAULT_CONTENT="${CMAKE_CURRENT_SOURCE_DIR}/content")
-target_link_libraries(ebb_shooter PRIVATE ebb::inspector fmt::fmt pugixml::pugixml PkgConfig::ebb_shooter_libraries)
+target_link_libraries(ebb_shooter PRIVATE ebb::ebb ebb::inspector fmt::fmt pugixml::pugixml
+    PkgConfig::ebb_shooter_libraries)
 ebb_own_target(ebb_shooter)

@@ -84,6 +84,16 @@ TEST_F(Command, VerifiesLooseAndPackedContent) {
     }
 }
 
+TEST_F(Command, VerifiesAChainOfMoreBundlesThanItMayOpen) {
+    for (int i = 0; i < 150; ++i) {
+        const std::string next = i == 149 ? "b.png" : std::to_string(i + 1) + "/link.tsx";
+        folder.write("in/" + std::to_string(i) + "/link.tsx", referring_to({"../" + next}));
+    }
+    ASSERT_EQ(run("pack in -o out"), 0) << said;
+    EXPECT_EQ(run("verify out", "ulimit -n 100 &&"), 0) << said;
+    EXPECT_THAT(printed, HasSubstr("152 assets"));
+}
+
 TEST_F(Command, VerifyNamesACorruptAssetAndItsBundle) {
     folder.write("in/ebb.toml", "compression = 'store'");
     ASSERT_EQ(run("pack in -o out"), 0);

@@ -133,6 +133,18 @@ TEST(Config, AddsDependenciesAndBundles) {
     EXPECT_EQ(outcome(mount->find("ui/app.tsx")), "ok");
 }
 
+TEST(Config, GivesAFileToTheFirstBundleWhateverKindOfPatternTakesIt) {
+    const Names rules = {"folders = 'a/b'", "patterns = '*.ogg'", "patterns = 'c'", "patterns = 'a/*/d'",
+                         "folders = 'A'"};
+    std::string text;
+    for (const std::string& rule : rules) text += "[[bundles]]\nname = \"" + rule + "\"\n" + rule + "\n";
+    const Names files = {"a/b/c/x.ogg", "a/c/d/x.ogg", "a/c/d/x", "a/e/d/x", "a/bb"};
+    const Folder folder{{"ebb.toml", text}};
+    for (const std::string& file : files) folder.write(file, "");
+    const auto mount = folder.open();
+    for (std::size_t i = 0; i < files.size(); ++i) EXPECT_EQ(mount->find(files[i])->bundle, rules[i]);
+}
+
 TEST(Config, ReportsAllMistakesWithTheirLines) {
     const Folder folder{{"ebb.toml",
                          "exlude = []\ncompression = 'zstd'\nexternal = [1]\n[dependencies]\na.png = []\n"

@@ -135,6 +135,27 @@ TEST_F(Pack, ReplacesAPackButKeepsOtherFilesInItsFolder) {
     EXPECT_EQ(read_text(out / "notes.zip"), "mine");
 }
 
+TEST_F(Pack, RemovesOnlyBundlesThatAPackerWrote) {
+    ASSERT_EQ(run(), "ok");
+    const std::string old_bundle = bundle_file("img");
+    out.write("backup-0123456789abcdef.zip", "mine");
+    // As a packer leaves it that was killed while it moved its bundles into place.
+    out.write("left-fedcba9876543210.zip", "");
+    out.write(".ebb-staging/bundles", "left-fedcba9876543210.zip\n../outside\n");
+    in.write("img/b.png", "new");
+    ASSERT_EQ(run(), "ok");
+    EXPECT_EQ(read_text(out / "backup-0123456789abcdef.zip"), "mine");
+    EXPECT_FALSE(fs::exists(out / "left-fedcba9876543210.zip"));
+    EXPECT_FALSE(fs::exists(out / old_bundle));
+}
+
+TEST_F(Pack, FailsIfAFileIsRewrittenWhileItIsRead) {
+    fs::remove(in / "readme");
+    fs::last_write_time(in / "img/b.png", fs::last_write_time(in / "img/b.png") - std::chrono::hours(1));
+    EXPECT_EQ(run(while_writing([&] { in.write("img/b.png", noise(50'000, 2)); })),
+              "io: img/b.png: it changed while it was being packed");
+}
+
 TEST_F(Pack, LeavesAFolderThatIsNoPackAlone) {
     for (const char* name : {"thesis.txt", "manifest.json", "backup-0123456789abcdef.zip"}) {
         const Folder other{{name, "{}"}};

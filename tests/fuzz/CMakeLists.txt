@@ -3,7 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ebb_fuzz ${sources})
 target_include_directories(ebb_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/resource/src)
-target_link_libraries(ebb_fuzz PRIVATE ebb::entity)
+target_link_libraries(ebb_fuzz PRIVATE ebb::ebb)
 ebb_own_target(ebb_fuzz)
 if(EBB_FUZZ)
     target_compile_definitions(ebb_fuzz PRIVATE EBB_LIBFUZZER)

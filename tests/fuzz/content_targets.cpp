@@ -1,8 +1,8 @@
 #include "content/config.hpp"
 #include "content/manifest.hpp"
 #include "fuzz.hpp"
-#include "text/encoding.hpp"
 
+#include <ebb/detail/encoding.hpp>
 #include <ebb/mount.hpp>
 #include <ebb/scanner.hpp>
 
@@ -44,7 +44,7 @@ void fuzz_config(std::string_view input) {
     if (!config) return check_message(config.error());
     for (const char* name : {"a", "maps/é.tmx", "aaaaaaaaaaaaaaaa/aaaaaaaa/a/a/a/a.png"}) {
         require(!config->bundle_of(name).empty(), "every name has a bundle");
-        detail::matches_any(config->exclude, name);
+        static_cast<void>(config->exclude.matches(name));
     }
 }
 

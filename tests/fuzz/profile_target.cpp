@@ -1,6 +1,6 @@
 #include "fuzz.hpp"
-#include "text/encoding.hpp"
 
+#include <ebb/detail/text.hpp>
 #include <ebb/diagnostics.hpp>
 #include <ebb/entity_manager.hpp>
 #include <ebb/memory_mount.hpp>

@@ -1,7 +1,7 @@
 #include "fuzz.hpp"
-#include "text/encoding.hpp"
 
 #include <ebb/advice.hpp>
+#include <ebb/detail/text.hpp>
 #include <ebb/host_snapshot.hpp>
 #include <ebb/profile_file.hpp>
 

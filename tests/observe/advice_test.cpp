@@ -206,6 +206,20 @@ TEST(Advice, KeepsNamesAsText) {
     }
 }
 
+TEST(Advice, NamesEachDifferentCopyOfAProfileOnce) {
+    Snapshot snapshot = load_snapshot(snapshot_fixture).value();
+    const Snapshot::EntityRow model = std::exchange(snapshot.entities, {}).at(0);
+    for (const auto& [profile, priority] : {std::pair("a", "1"), {"a_2", "2"}, {"a", "3"}, {"a", "1"}}) {
+        Snapshot::EntityRow& row = snapshot.entities.emplace_back(model);
+        row.asset = std::to_string(snapshot.entities.size());
+        row.rule_profile = profile;
+        row.profile["priority"] = priority;
+    }
+    Names names;
+    for (const PoolAdvice& advice : advise(snapshot).value()) names.push_back(advice.rule.profile);
+    EXPECT_EQ(names, (Names{"tuned_a", "tuned_a_2", "tuned_a_3", "tuned_a"}));
+}
+
 TEST(Advice, RefusesASnapshotThatContradictsItself) {
     Snapshot snapshot = load_snapshot(snapshot_fixture).value();
     snapshot.entities[0].profile["hard_capacity"] = "many";
@@ -253,6 +267,26 @@ TEST_F(SnapshotCommand, TuneLosesNoFileWhenItFails) {
     EXPECT_EQ(run("tune edited.json -o kept.toml"), 1);
     EXPECT_THAT(said, HasSubstr("edited.json: its settings make no valid profile file"));
     EXPECT_EQ(read_text(folder / "kept.toml"), "# mine");
+}
+
+TEST_F(SnapshotCommand, TuneReplacesOnlyItsOwnUneditedOutput) {
+    ASSERT_EQ(run("tune s.json -o out.toml"), 0) << said;
+    const std::string own = read_text(folder / "out.toml");
+    std::string checked_out;
+    for (const char c : own) checked_out.append(c == '\n' ? 1 : 0, '\r') += c;
+    for (const std::string& text : {own, checked_out, std::string()}) {
+        folder.write("out.toml", text);
+        EXPECT_EQ(run("tune s.json -o out.toml"), 0) << said;
+        EXPECT_EQ(read_text(folder / "out.toml"), own);
+    }
+    fs::create_symlink("out.toml", folder / "link.toml");
+    for (const std::string& text : {own + "# and mine\n", "# mine\n" + own, std::string("[prefill]")}) {
+        folder.write("out.toml", text);
+        EXPECT_EQ(run("tune s.json -o out.toml"), 2);
+        EXPECT_EQ(run("tune s.json -o link.toml"), 2);
+        EXPECT_THAT(said, HasSubstr("link.toml: this file has work that"));
+        EXPECT_EQ(read_text(folder / "out.toml"), text);
+    }
 }
 
 TEST_F(SnapshotCommand, ReportPrintsTablesCsvAndChanges) {

@@ -175,6 +175,16 @@ TEST(SnapshotFiles, ThatAreMalformedNameTheFileAndTheCause) {
     EXPECT_THAT(outcome(load_snapshot("no/such.json")), HasSubstr("io: no/such.json: cannot read it"));
 }
 
+TEST(SnapshotFiles, MayRepeatOnlyMembersThatAreSkipped) {
+    const std::string whole = read_text(snapshot_fixture);
+    const auto before = [&](const std::string& key, const std::string& members) {
+        return outcome(parse_snapshot(replaced(whole, key, members + ", " + key), "s.json"));
+    };
+    EXPECT_EQ(before("\"frame\"", R"("": {"frame": 1, "frame": 2}, "x": 1, "x": 2)"), "ok");
+    EXPECT_THAT(before("\"frame\"", R"("loads": [])"), HasSubstr("s.json: \"loads\" is there twice"));
+    EXPECT_THAT(before("\"kind\"", R"("kind": "npc")"), HasSubstr("entities[0].profile: \"kind\" is there twice"));
+}
+
 TEST(SnapshotFiles, ThatAreNewerSaySoWhateverElseHasChanged) {
     EXPECT_EQ(outcome(parse_snapshot(R"({"pools": 3, "version": 2, "format": "ebb-snapshot"})", "s.json")),
               "unsupported_version: s.json: the snapshot has version 2, and this build reads up to 1; use a newer Ebb");

@@ -1,13 +1,23 @@
-# ebb_add_plugin(<name> PROGRAM <target> USES <framework|modules|resource|entity> SOURCES <files>...)
+# ebb_add_plugin(<name> PROGRAM <target> USES <library> SOURCES <files>...)
 #
-# Adds a module library that shares its program's Ebb, and that can be unloaded. USES is the highest layer it calls.
+# Adds a module library that shares its program's Ebb, and that can be unloaded. USES names the one of Ebb's libraries
+# that has all it calls, without "ebb::".
 function(ebb_add_plugin name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM;USES" "SOURCES")
-    set(layers framework modules resource entity)
-    list(FIND layers "${arg_USES}" top)
-    if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT TARGET "${arg_PROGRAM}" OR top EQUAL -1 OR NOT DEFINED arg_SOURCES)
+    set(parts_of_framework framework)
+    set(parts_of_modules ${parts_of_framework} modules)
+    set(parts_of_resource ${parts_of_modules} resource)
+    set(parts_of_entity ${parts_of_resource} entity)
+    set(parts_of_content ${parts_of_resource} content)
+    set(parts_of_config ${parts_of_entity} config)
+    set(parts_of_ebb ${parts_of_config} content)
+    if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT TARGET "${arg_PROGRAM}" OR NOT DEFINED parts_of_${arg_USES}
+            OR NOT DEFINED arg_SOURCES)
         message(FATAL_ERROR "usage: ebb_add_plugin(<name> PROGRAM <target> "
-            "USES <framework|modules|resource|entity> SOURCES <files>...)")
+            "USES <framework|modules|resource|entity|content|config|ebb> SOURCES <files>...)")
+    endif()
+    if(NOT TARGET ebb::${arg_USES})
+        message(FATAL_ERROR "ebb_add_plugin(${name}): there is no ebb::${arg_USES}; its libraries were not found")
     endif()
 
     add_library(${name} MODULE ${arg_SOURCES})
@@ -30,9 +40,8 @@ function(ebb_add_plugin name)
     target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:ebb::${arg_USES},INTERFACE_COMPILE_DEFINITIONS>)
     target_compile_features(${name} PRIVATE cxx_std_20)
     set_target_properties(${arg_PROGRAM} PROPERTIES ENABLE_EXPORTS ON)
-    foreach(index RANGE ${top})
-        list(GET layers ${index} layer)
+    foreach(part IN LISTS parts_of_${arg_USES})
         target_link_options(${arg_PROGRAM} PRIVATE
-            "SHELL:-Wl,--whole-archive \"$<TARGET_FILE:ebb::${layer}>\" -Wl,--no-whole-archive")
+            "SHELL:-Wl,--whole-archive \"$<TARGET_FILE:ebb::${part}>\" -Wl,--no-whole-archive")
     endforeach()
 endfunction()

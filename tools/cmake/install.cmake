@@ -24,16 +24,17 @@ function(ebb_install_component name)
     install(EXPORT ebb-${name}-targets NAMESPACE ebb:: DESTINATION ${package_folder})
 endfunction()
 
-foreach(name framework modules resource entity inspector)
+foreach(name framework modules resource entity content config inspector)
     if(TARGET ebb_${name})
         ebb_install_component(${name} ebb_${name})
         ebb_set_install_rpath(ebb_${name} "${CMAKE_INSTALL_FULL_LIBDIR}")
         get_target_property(folder ebb_${name} SOURCE_DIR)
-        install(DIRECTORY "${folder}/include/" TYPE INCLUDE)
+        install(DIRECTORY "${folder}/include/" TYPE INCLUDE PATTERN toml.hpp EXCLUDE)
     endif()
 endforeach()
 if(TARGET ebb_all)
-    install(TARGETS ebb_all EXPORT ebb-entity-targets)
+    install(TARGETS ebb_all EXPORT ebb-ebb-targets)
+    install(EXPORT ebb-ebb-targets NAMESPACE ebb:: DESTINATION ${package_folder})
 endif()
 if(TARGET ebb_command)
     ebb_install_component(command ebb_command)
@@ -49,7 +50,7 @@ install(FILES
     ${CMAKE_CURRENT_LIST_DIR}/ebb-add-plugin.cmake
     ${CMAKE_CURRENT_LIST_DIR}/ebb-pack-content.cmake
     ${CMAKE_CURRENT_LIST_DIR}/ebb-pack-if-changed.cmake
-    ${CMAKE_CURRENT_LIST_DIR}/ebb-resource-dependencies.cmake
+    ${CMAKE_CURRENT_LIST_DIR}/ebb-content-dependencies.cmake
     DESTINATION ${package_folder})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/ebb)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/ebb)

@@ -20,7 +20,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libboost-dev (>= 1.74) | libboost1.81-dev")
 if(NOT BUILD_SHARED_LIBS)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libfmt-dev")
-    if(EBB_BUILD_RESOURCE)
+    if(EBB_BUILD_CONTENT)
         string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
             ", pkgconf, libzip-dev, libdeflate-dev, libpcre2-dev, libpugixml-dev")
     endif()

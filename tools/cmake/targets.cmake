@@ -36,9 +36,18 @@ function(ebb_own_target target)
     endif()
 endfunction()
 
-# Makes ebb::<name> from the include/ and src/ of the calling folder.
+# ebb_add_library(<name> [FOLDERS <folders>...] [EXCEPT <folders>...])
+# Makes ebb::<name> from the calling folder's include/, and from its src/ or some of the folders in that.
 function(ebb_add_library name)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;EXCEPT")
+    set(patterns src/*.cpp)
+    if(arg_FOLDERS)
+        list(TRANSFORM arg_FOLDERS REPLACE ".+" "src/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+    endif()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+    foreach(folder IN LISTS arg_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX "^src/${folder}/")
+    endforeach()
     add_library(ebb_${name} ${sources})
     add_library(ebb::${name} ALIAS ebb_${name})
     set_target_properties(ebb_${name} PROPERTIES

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <set>
 
 namespace ebb::command {
@@ -39,18 +40,50 @@ private:
     DiagnosticsHandler previous_;
 };
 
-/// A mount without its references to other mounts, so that a patch can be checked alone.
-class SelfContained final : public Mount {
+/// The position of an asset in the survey.
+std::optional<std::size_t> index_of(const ContentSurvey& survey, const std::string& name) {
+    const auto found = std::ranges::lower_bound(survey.assets, name, {}, &AssetInfo::name);
+    if (found == survey.assets.end() || found->name != name) return std::nullopt;
+    return found - survey.assets.begin();
+}
+
+/// The survey's assets, each after those that it depends on.
+std::vector<const AssetInfo*> dependencies_first(const ContentSurvey& survey) {
+    std::vector<const AssetInfo*> order;
+    std::vector<bool> met(survey.assets.size());
+    // Each asset with the number of its dependencies that have been visited.
+    std::vector<std::pair<const AssetInfo*, std::size_t>> path;
+    const auto visit = [&](const std::string& name) {
+        const std::optional<std::size_t> index = index_of(survey, name);
+        if (!index || met[*index]) return;
+        met[*index] = true;
+        path.emplace_back(&survey.assets[*index], 0);
+    };
+    for (const AssetInfo& start : survey.assets) {
+        visit(start.name);
+        while (!path.empty()) {
+            auto& [asset, visited] = path.back();
+            if (visited < asset->dependencies.size()) {
+                visit(asset->dependencies[visited++]);
+            } else {
+                order.push_back(asset);
+                path.pop_back();
+            }
+        }
+    }
+    return order;
+}
+
+/// A mount whose assets depend only on what is loaded. So each asset is read once, however much has been collected
+/// since its dependencies were checked, and a patch can be checked without the mounts that it refers to.
+class LoadedOnly final : public Mount {
 public:
-    SelfContained(std::unique_ptr<Mount> inner, const ContentSurvey& survey)
-        : inner_(std::move(inner)), survey_(survey) {}
+    LoadedOnly(std::unique_ptr<Mount> inner, const std::set<std::string_view>& loaded)
+        : inner_(std::move(inner)), loaded_(loaded) {}
 
     Result<AssetInfo> find(std::string_view name) override {
         Result<AssetInfo> info = inner_->find(name);
-        if (!info) return info;
-        std::erase_if(info->dependencies, [&](const std::string& dependency) {
-            return !std::ranges::binary_search(survey_.assets, dependency, {}, &AssetInfo::name);
-        });
+        if (info) std::erase_if(info->dependencies, [&](const std::string& used) { return !loaded_.contains(used); });
         return info;
     }
     Result<std::unique_ptr<Bundle>> open_bundle(std::string_view bundle) override {
@@ -60,7 +93,7 @@ public:
 
 private:
     std::unique_ptr<Mount> inner_;
-    const ContentSurvey& survey_;
+    const std::set<std::string_view>& loaded_;
 };
 
 struct Probe final : Entity {};
@@ -84,25 +117,31 @@ void report_leftovers(const ObjectPoolManager& pools, Findings& findings) {
 }
 
 Result<> exercise(const Arguments& arguments, const ContentSurvey& survey, Findings& findings) {
-    // Assets stay loaded, so that what many share is read once, until they take too much memory or too many open files.
+    // Assets stay loaded, for their dependents, until they take too much memory or too many open files.
     constexpr std::uint64_t most_bytes = std::uint64_t{256} << 20;
     constexpr std::uint64_t most_bundles = 64;
 
     Result<std::unique_ptr<Mount>> mount = open_content(arguments.folder, {.allow_missing = arguments.allow_missing});
     if (!mount) return mount.error();
+    std::set<std::string_view> loaded;
     Host host;
     auto& pools = host.add<ObjectPoolManager>();
     auto& resources = host.add<ResourceManager>();
     auto& entities = host.add<EntityManager>();
     const Name group("verify");
-    if (Result<> done = resources.mount(std::make_unique<SelfContained>(std::move(*mount), survey)); !done) return done;
+    if (Result<> done = resources.mount(std::make_unique<LoadedOnly>(std::move(*mount), loaded)); !done) return done;
     if (Result<> done = entities.add_group(group); !done) return done;
 
     std::size_t checked = 0;
-    for (const AssetInfo& asset : survey.assets) {
-        if (const Result<> done = show_and_hide(entities, group, asset); !done) findings.add(done.error().message());
+    for (const AssetInfo* const asset : dependencies_first(survey)) {
+        if (const Result<> done = show_and_hide(entities, group, *asset)) {
+            loaded.insert(asset->name);
+        } else {
+            findings.add(done.error().message());
+        }
         if (resources.asset_pool().stats().bytes > most_bytes || resources.bundle_pool().stats().total > most_bundles) {
             pools.collect();
+            loaded.clear();
         }
         show_progress("loading", ++checked, survey.assets.size());
     }

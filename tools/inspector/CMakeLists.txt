@@ -1,3 +1,4 @@
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(ebb_imgui REQUIRED IMPORTED_TARGET GLOBAL imgui)
 
 # A shared library would get a copy of ImGui, and so a context, of its own.

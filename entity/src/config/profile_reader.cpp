@@ -1,5 +1,5 @@
-#include "config/profile_reader.hpp"
-
+#include <ebb/detail/files.hpp>
+#include <ebb/detail/text.hpp>
 #include <ebb/profile_file.hpp>
 
 #include <fmt/core.h>
@@ -8,11 +8,8 @@
 #include <limits>
 
 #include "config/setting_reader.hpp"
-#include "content/files.hpp"
-#include "content/limits.hpp"
 #include "policy/rules.hpp"
 #include "policy/setting_text.hpp"
-#include "text/encoding.hpp"
 
 namespace ebb {
 namespace detail {
@@ -20,6 +17,8 @@ namespace {
 
 constexpr std::size_t format_version = 1;
 constexpr std::size_t default_prefill = 3;
+/// No asset has a longer name.
+constexpr std::size_t longest_prefix = 1024;
 
 template <class Field, class Value>
 void set(Field& field, std::optional<Value> value) {
@@ -167,7 +166,7 @@ private:
         }
         const std::string spelled = rule_spelling(asset);
         auto covering = prefixes_.end();
-        for (std::size_t size = std::min(spelled.size(), limits::name_size) + 1;
+        for (std::size_t size = std::min(spelled.size(), longest_prefix) + 1;
              size-- > 0 && covering == prefixes_.end();) {
             covering = prefixes_.find(std::string_view(spelled).substr(0, size));
         }
@@ -194,13 +193,6 @@ private:
 };
 
 }  // namespace
-
-Result<PoolConfig> load_pool_config(const std::filesystem::path& path, std::string_view file_name) {
-    const Result<Bytes> bytes = read_file(path, toml_size_limit);
-    if (!bytes) return bytes.error().within(file_name);
-    return parse_pool_config(as_text(*bytes), file_name);
-}
-
 }  // namespace detail
 
 Result<PoolConfig> parse_pool_config(std::string_view text, std::string_view file_name) {
@@ -210,7 +202,9 @@ Result<PoolConfig> parse_pool_config(std::string_view text, std::string_view fil
 }
 
 Result<PoolConfig> load_pool_config(const std::filesystem::path& path) {
-    return detail::load_pool_config(path, detail::shown(path));
+    const Result<detail::FileContent> file = detail::read_file(path, detail::toml_size_limit);
+    if (!file) return file.error().within(detail::shown(path));
+    return parse_pool_config(file->text(), detail::shown(path));
 }
 
 }  // namespace ebb

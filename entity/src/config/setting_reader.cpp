@@ -9,7 +9,6 @@
 #include <limits>
 
 #include "policy/setting_text.hpp"
-#include "text/encoding.hpp"
 
 namespace ebb::detail {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ebb/detail/toml.hpp>
 #include <ebb/time.hpp>
 
 #include <map>
@@ -7,8 +8,6 @@
 #include <span>
 #include <string>
 #include <vector>
-
-#include "text/toml.hpp"
 
 namespace ebb::detail {
 

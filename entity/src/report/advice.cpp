@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "policy/rules.hpp"
@@ -174,17 +175,32 @@ WarmupPhase phase_for(const Demand& demand) {
     return demand.scoped ? WarmupPhase::scene_load : WarmupPhase::app_initialize;
 }
 
+/// Names each different copy of a profile: `tuned_NAME`, then `tuned_NAME_2` and so on.
+class ProfileNames {
+public:
+    const std::string& name_for(const std::string& original, const Snapshot::Settings& settings) {
+        const std::string stem = (original.starts_with("tuned_") ? "" : "tuned_") + original;
+        std::string& name = names_[{stem, settings}];
+        while (name.empty()) {
+            const int number = ++last_numbers_[stem];
+            std::string next = number == 1 ? stem : fmt::format("{}_{}", stem, number);
+            if (taken_.insert(next).second) name = std::move(next);
+        }
+        return name;
+    }
+
+private:
+    std::map<std::pair<std::string, Snapshot::Settings>, std::string> names_;
+    std::map<std::string, int> last_numbers_;
+    std::set<std::string> taken_;
+};
+
 /// Gives the advice a profile of its own name, so that the file stands alone and replaces no preset.
-void copy_profile(const Snapshot::EntityRow& row, std::map<std::string, Snapshot::Settings>& named,
-                  PoolAdvice& advice) {
+void copy_profile(const Snapshot::EntityRow& row, ProfileNames& names, PoolAdvice& advice) {
     advice.profile = row.profile;
     // These are the rule's, and differ between pools that share the profile.
     for (const char* key : {"min_retained", "soft_capacity", "hard_capacity"}) advice.profile.erase(key);
-    const std::string stem = (row.rule_profile.starts_with("tuned_") ? "" : "tuned_") + row.rule_profile;
-    std::string& name = advice.rule.profile = stem;
-    for (int number = 2; named.try_emplace(name, advice.profile).first->second != advice.profile; ++number) {
-        name = fmt::format("{}_{}", stem, number);
-    }
+    advice.rule.profile = names.name_for(row.rule_profile, advice.profile);
 }
 
 }  // namespace
@@ -203,13 +219,13 @@ Result<std::vector<PoolAdvice>> advise(const Snapshot& snapshot) {
         fit_group(demands.subspan(first_of_group, count), std::span(all).subspan(first_of_group, count));
         first_of_group = i + 1;
     }
-    std::map<std::string, Snapshot::Settings> named;
+    ProfileNames names;
     for (std::size_t i = 0; i < all.size(); ++i) {
         const Snapshot::EntityRow& row = *demands[i].row;
         PoolAdvice& advice = all[i];
         const std::vector<std::string> reasons = reasons_for(demands[i], advice.rule);
         advice.reasons.insert(advice.reasons.begin(), reasons.begin(), reasons.end());
-        if (!row.rule_profile.empty()) copy_profile(row, named, advice);
+        if (!row.rule_profile.empty()) copy_profile(row, names, advice);
         // Left unsaid, it stays unlimited, unless a preset limits it.
         if (advice.rule.hard_capacity == unlimited &&
             setting(detail::base_of(row.profile), "hard_capacity") == "unlimited") {

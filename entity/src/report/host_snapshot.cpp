@@ -1,3 +1,4 @@
+#include <ebb/detail/files.hpp>
 #include <ebb/detail/report_text.hpp>
 #include <ebb/detail/text.hpp>
 #include <ebb/entity_manager.hpp>
@@ -5,7 +6,6 @@
 
 #include <algorithm>
 
-#include "content/files.hpp"
 #include "report/settings.hpp"
 
 namespace ebb {

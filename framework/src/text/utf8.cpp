@@ -1,6 +1,7 @@
 #include <ebb/detail/text.hpp>
 
 #include <fmt/core.h>
+#include <boost/locale/utf.hpp>
 
 #include <algorithm>
 
@@ -23,19 +24,10 @@ std::string escaped(std::string_view bytes, bool controls_too, std::size_t limit
 }  // namespace
 
 std::size_t utf8_length(std::string_view bytes) noexcept {
-    const auto within = [&](std::size_t at, unsigned low, unsigned high) {
-        return at < bytes.size() && static_cast<unsigned char>(bytes[at]) >= low &&
-               static_cast<unsigned char>(bytes[at]) <= high;
-    };
-    if (within(0, 0, 0x7F)) return 1;
-    // The second byte's range rules out overlong forms, surrogates and what lies beyond Unicode.
-    const unsigned low = bytes[0] == '\xE0' ? 0xA0 : bytes[0] == '\xF0' ? 0x90 : 0x80;
-    const unsigned high = bytes[0] == '\xED' ? 0x9F : bytes[0] == '\xF4' ? 0x8F : 0xBF;
-    if (!within(0, 0xC2, 0xF4) || !within(1, low, high)) return 0;
-    if (within(0, 0xC2, 0xDF)) return 2;
-    if (!within(2, 0x80, 0xBF)) return 0;
-    if (within(0, 0xE0, 0xEF)) return 3;
-    return within(3, 0x80, 0xBF) ? 4 : 0;
+    namespace utf = boost::locale::utf;
+    const char* next = bytes.data();
+    const utf::code_point code = utf::utf_traits<char>::decode(next, bytes.data() + bytes.size());
+    return code == utf::illegal || code == utf::incomplete ? 0 : next - bytes.data();
 }
 
 bool is_utf8(std::string_view bytes) noexcept {

@@ -13,11 +13,11 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 /// Whether a spreadsheet could take it for something else. Dates and amounts may begin with a word in any language, so
 /// any digit counts.
-bool needs_apostrophe(std::string text) {
-    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return text[0] < 'a' || text[0] > 'z' || text.find_first_of("0123456789") != std::string::npos ||
-           text.substr(0, text.find_last_not_of(' ') + 1) == "true" ||
-           text.substr(0, text.find_last_not_of(' ') + 1) == "false";
+bool needs_apostrophe(std::string_view name) {
+    const std::string text = detail::fold_case(name);
+    const std::string_view word = std::string_view(text).substr(0, text.find_last_not_of(' ') + 1);
+    return text[0] < 'a' || text[0] > 'z' || text.find_first_of("0123456789") != std::string::npos || word == "true" ||
+           word == "false";
 }
 
 std::string cell(const std::string& name) {

@@ -11,13 +11,13 @@ std::string json(std::integral auto value) { return fmt::format("{}", value); }
 std::string json(Duration span) { return json(span.count()); }
 std::string json(std::optional<std::uint64_t> limit) { return limit ? json(*limit) : "null"; }
 
-void add_member(std::string& members, const std::string& key, const std::string& value) {
-    members += fmt::format("{}{}: {}", members.empty() ? "" : ", ", json(key), value);
+void add_member(std::string& members, std::string_view quoted_key, const std::string& value) {
+    members += fmt::format("{}{}: {}", members.empty() ? "" : ", ", quoted_key, value);
 }
 
 std::string json(const Snapshot::Settings& settings) {
     std::string members;
-    for (const auto& [key, value] : settings) add_member(members, key, json(value));
+    for (const auto& [key, value] : settings) add_member(members, json(key), json(value));
     return '{' + members + '}';
 }
 
@@ -33,8 +33,9 @@ std::string to_json(const Snapshot& snapshot) {
         text += fmt::format(",\n  \"{}\": [", table);
         for (const auto& row : rows) {
             std::string members;
-            detail::for_each_field(row,
-                                   [&](const char* key, const auto& value) { add_member(members, key, json(value)); });
+            detail::for_each_field(row, [&](const char* key, const auto& value) {
+                add_member(members, fmt::format("\"{}\"", key), json(value));
+            });
             text += fmt::format("\n    {{{}}}{}", members, &row == &rows.back() ? "\n  " : ",");
         }
         text += ']';

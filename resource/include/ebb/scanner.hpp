@@ -34,8 +34,16 @@ public:
 /// Paths relative to the scanned file's folder, with `/` or `\`. Empty and repeated ones are ignored.
 using References = std::vector<std::string>;
 
-/// Tells what a file refers to. It runs on the thread that mounts or packs. Ebb adds the file's name to its error.
+/// Tells what a file refers to. It runs on the host's thread, or on the one that packs. Ebb adds the file's name to its
+/// error.
 using Scanner = std::function<Result<References>(ScanFile&)>;
+
+class Scanners;
+
+namespace detail {
+/// Whether all are Ebb's own, which may run on any thread.
+bool are_built_in(const Scanners& scanners) noexcept;
+}  // namespace detail
 
 /// Which scanner reads which files. Extensions ignore ASCII case, the dot is optional, and the longest match wins.
 class Scanners {
@@ -52,7 +60,15 @@ public:
     [[nodiscard]] const Scanner* find(std::string_view name) const;
 
 private:
-    std::vector<std::pair<std::string, Scanner>> entries_;
+    friend bool detail::are_built_in(const Scanners& scanners) noexcept;
+
+    struct Entry {
+        std::string suffix;
+        Scanner scanner;
+        bool built_in = false;
+    };
+
+    std::vector<Entry> entries_;
 };
 
 }  // namespace ebb

@@ -1,12 +1,13 @@
 #include "content/config.hpp"
 
-#include "content/files.hpp"
+#include "content/folder_listing.hpp"
 #include "content/limits.hpp"
 #include "content/messages.hpp"
-#include "text/encoding.hpp"
-#include "text/toml.hpp"
 
+#include <ebb/detail/files.hpp>
 #include <ebb/detail/text.hpp>
+#include <ebb/detail/toml.hpp>
+#include <ebb/mount.hpp>
 
 #include <algorithm>
 #include <array>
@@ -66,11 +67,11 @@ private:
         for (const toml::node& item : *node.as_array()) one(item);
     }
 
-    void read_patterns(std::string_view key, const toml::node& node, std::vector<Pattern>& patterns) {
+    void read_patterns(std::string_view key, const toml::node& node, PatternList& patterns, std::size_t rank = 0) {
         for_each_string(key, node, [&](const toml::node& item, const std::string& text) {
             const Result<std::string> inside = normalize_asset_name("./" + text);
             if (inside && text.find("../") == std::string::npos) {
-                patterns.emplace_back(text, key == "folders");
+                patterns.add(text, key == "folders", rank);
             } else {
                 complain(item, fmt::format("\"{}\" is not a plain path inside the folder", printable(text)));
             }
@@ -94,25 +95,27 @@ private:
 
     void read_bundle(const toml::table& table) {
         constexpr std::array<std::string_view, 4> known = {"name", "folders", "patterns", "compression"};
-        ContentConfig::BundleRule rule;
+        std::string name;
+        std::optional<Compression> compression;
         for (const auto& [key, node] : table) {
             if (key == "name") {
-                rule.name = node.value_or(std::string_view());
+                name = node.value_or(std::string_view());
             } else if (key == "folders" || key == "patterns") {
-                read_patterns(key, node, rule.patterns);
+                read_patterns(key, node, config_.bundle_patterns, config_.bundles.size());
             } else if (key == "compression") {
-                rule.compression = read_compression(node);
+                compression = read_compression(node);
             } else {
                 complain(node,
                          fmt::format("unknown bundle setting \"{}\"{}", printable(key), did_you_mean(key, known)));
             }
         }
-        if (rule.name.empty() || rule.name.size() > limits::name_size) {
+        if (name.empty() || name.size() > limits::name_size) {
             complain(table, fmt::format("a bundle needs a \"name\", a string of at most {} bytes", limits::name_size));
-        } else if (const auto [first, is_new] = bundle_lines_.emplace(rule.name, table.source().begin.line); !is_new) {
-            complain(table, fmt::format("bundle \"{}\" is already on line {}", printable(rule.name), first->second));
+        } else if (const auto [first, is_new] = bundle_lines_.emplace(name, table.source().begin.line); !is_new) {
+            complain(table, fmt::format("bundle \"{}\" is already on line {}", printable(name), first->second));
         }
-        config_.bundles.push_back(std::move(rule));
+        if (compression) config_.bundle_compressions.emplace(name, *compression);
+        config_.bundles.push_back(std::move(name));
     }
 
     void read_dependencies(const toml::node& node) {
@@ -146,16 +149,14 @@ private:
 }  // namespace
 
 std::string ContentConfig::bundle_of(std::string_view asset) const {
-    for (const BundleRule& rule : bundles) {
-        if (matches_any(rule.patterns, asset)) return rule.name;
-    }
+    if (const std::optional<std::size_t> rule = bundle_patterns.best_match(asset)) return bundles[*rule];
     const std::size_t slash = asset.find('/');
     return std::string(slash == std::string_view::npos ? root_bundle : asset.substr(0, slash));
 }
 
 Compression ContentConfig::compression_of(std::string_view bundle) const {
-    const auto rule = std::ranges::find(bundles, bundle, &BundleRule::name);
-    return rule == bundles.end() ? compression : rule->compression.value_or(compression);
+    const auto own = bundle_compressions.find(bundle);
+    return own != bundle_compressions.end() ? own->second : compression;
 }
 
 Result<ContentConfig> parse_config(std::string_view bytes) {
@@ -165,19 +166,21 @@ Result<ContentConfig> parse_config(std::string_view bytes) {
 }
 
 Result<ContentConfig> read_config(const fs::path& folder) {
-    std::error_code error;
     fs::path path = folder / config_file;
-    if (!fs::exists(path, error)) {
+    const Result<FileStamp> stamp = stamp_of(path, Links::keep);
+    if (!stamp) return stamp.error().within(config_file);
+    if (stamp->kind == FileStamp::Kind::absent) {
         // Letter case must not matter here, as it does not on Windows and macOS.
-        fs::directory_iterator entry(folder, error);
-        const fs::directory_iterator end;
-        while (entry != end && fold_case(to_utf8(entry->path().filename())) != config_file) entry.increment(error);
-        if (entry == end) return ContentConfig();
-        path = entry->path();
+        path.clear();
+        const Result<> listed = for_each_entry(folder, [&](const fs::directory_entry& entry) {
+            if (fold_case(to_utf8(entry.path().filename())) == config_file) path = entry.path();
+        });
+        if (!listed) return listed.error().within(shown(folder));
+        if (path.empty()) return ContentConfig();
     }
-    const Result<Bytes> bytes = read_file(path, toml_size_limit);
-    if (!bytes) return bytes.error().within(config_file);
-    return parse_config(as_text(*bytes));
+    const Result<FileContent> file = read_file(path, toml_size_limit);
+    if (!file) return file.error().within(config_file);
+    return parse_config(file->text());
 }
 
 }  // namespace ebb::detail

@@ -17,12 +17,6 @@ enum class Compression : std::uint8_t { deflate, store };
 
 /// What a folder's `ebb.toml` says.
 struct ContentConfig {
-    struct BundleRule {
-        std::string name;
-        std::vector<Pattern> patterns;
-        std::optional<Compression> compression;
-    };
-
     struct Declaration {
         std::string asset;
         std::vector<std::string> dependencies;
@@ -32,11 +26,16 @@ struct ContentConfig {
     [[nodiscard]] std::string bundle_of(std::string_view asset) const;
     [[nodiscard]] Compression compression_of(std::string_view bundle) const;
 
-    std::vector<Pattern> exclude;
-    std::vector<Pattern> external;
-    std::vector<Pattern> unscanned;
+    PatternList exclude;
+    PatternList external;
+    PatternList unscanned;
     Compression compression = Compression::deflate;
-    std::vector<BundleRule> bundles;
+    /// The names of `[[bundles]]`.
+    std::vector<std::string> bundles;
+    /// Ranked by their bundle's position in `bundles`.
+    PatternList bundle_patterns;
+    /// Of the bundles that have a setting of their own.
+    std::map<std::string, Compression, std::less<>> bundle_compressions;
     /// By the asset's name in lower case.
     std::multimap<std::string, Declaration> declarations;
 };

@@ -3,15 +3,16 @@
 #include "content/limits.hpp"
 #include "content/messages.hpp"
 #include "content/pack_folder.hpp"
-#include "text/encoding.hpp"
 
 #include <ebb/detail/text.hpp>
 
 #include <algorithm>
-#include <tuple>
+#include <deque>
 
 namespace ebb::detail {
 namespace {
+
+using Kind = FileStamp::Kind;
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
     return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
@@ -19,160 +20,176 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
 
 }  // namespace
 
-FolderTree::FolderTree(fs::path root, std::vector<Pattern> exclude, bool live)
-    : root_(std::move(root)), exclude_(std::move(exclude)), live_(live), top_{.location = to_utf8(root_)} {}
+FolderTree::Folder& FolderTree::folder_at(const fs::path& location) {
+    const std::lock_guard lock(mutex_);
+    return folders_.try_emplace(location.native(), location, events_).first->second;
+}
 
-FolderTree::Entry FolderTree::examine(Folder& folder, const fs::directory_entry& found, std::string name) const {
-    Entry entry{.name = std::move(name)};
-    entry.key = fold_case(entry.name);
-    const std::string full_name = folder.prefix + entry.name;
-    entry.fault = name_fault(full_name);
-    if (!entry.fault.empty()) return entry;
+Result<FolderTree::Entry> FolderTree::examine(const Place& place, std::string_view name, const FileStamp& found) const {
+    Entry entry{.name = place.prefix + std::string(name), .stamp = found};
+    entry.fault = name_fault(entry.name);
+    if (!entry.fault.empty() || found.kind == Kind::file) return entry;
 
     const auto dangling = [&](std::string_view why) {
         entry.fault = why;
         entry.dangles = true;
         return std::move(entry);
     };
-    std::error_code error;
-    fs::path target;
-    if (found.is_symlink(error)) {
-        target = fs::canonical(found.path(), error);
-        if (error) return dangling("it is a symbolic link that leads nowhere");
-        if (!lies_in(target, root_)) return dangling("it is a symbolic link that leaves the content folder");
-    }
-    if (found.is_regular_file(error)) return entry;
-    if (!found.is_directory(error)) return dangling("it is neither a file nor a folder");
-    for (const Folder* above = &folder; above != nullptr && !target.empty(); above = above->parent) {
-        if (lies_in(from_utf8(above->location), target)) return dangling("it is a symbolic link to a folder above it");
-    }
-    entry.folder = std::make_unique<Folder>();
-    entry.folder->parent = &folder;
-    entry.folder->prefix = full_name + '/';
-    entry.folder->location = to_utf8(target.empty() ? found.path() : target);
-    return entry;
-}
-
-void FolderTree::refresh(Folder& folder, Entry& entry) const {
-    // A link's target can appear while the link's folder does not change.
-    if (!live_ || !entry.dangles) return;
-    std::error_code ignored;
-    entry = examine(folder, fs::directory_entry(from_utf8(folder.location + '/' + entry.name), ignored), entry.name);
-}
-
-void FolderTree::refresh(Folder& folder) {
-    if (folder.listed && !live_) return;
-    const fs::path path = from_utf8(folder.location);
-    std::error_code error;
-    const fs::file_time_type written = fs::last_write_time(path, error);
-    if (folder.settled && written == folder.written) return;
-    folder.listed = true;
-    folder.written = written;
-    folder.settled = !error && !is_recent(written);
-
-    std::vector<Entry> entries;
-    bool may_be_pack = false;
-    for (fs::directory_iterator found(path, error), end; found != end; found.increment(error)) {
-        std::string name = to_utf8(found->path().filename());
-        may_be_pack = may_be_pack || name == manifest_file || name == staging_folder;
-        if (!matches_any(exclude_, folder.prefix + name)) entries.push_back(examine(folder, *found, std::move(name)));
-    }
-    folder.error = error;
-    if (may_be_pack && folder.parent != nullptr && is_pack(path)) entries.clear();
-    // A new permission does not show in the folder's time stamp.
-    if (error) folder.settled = false;
-
-    const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
-    std::ranges::sort(entries, {}, order);
-    for (Entry& entry : entries) {
-        if (!entry.folder) continue;
-        const auto old = std::ranges::lower_bound(folder.entries, order(entry), {}, order);
-        const bool same = old != folder.entries.end() && old->name == entry.name && old->folder &&
-                          old->folder->location == entry.folder->location;
-        if (same) entry.folder = std::move(old->folder);
-    }
-    folder.entries = std::move(entries);
-}
-
-std::vector<std::pair<FolderTree::Folder*, FolderTree::Entry*>> FolderTree::matches(std::string_view name) {
-    std::vector<std::pair<Folder*, Entry*>> found;
-    std::vector<Folder*> folders = {&top_};
-    while (!folders.empty()) {
-        const std::size_t slash = name.find('/');
-        const bool last = slash == std::string_view::npos;
-        const std::string key = fold_case(name.substr(0, slash));
-        name.remove_prefix(last ? 0 : slash + 1);
-        for (Folder* const folder : std::exchange(folders, {})) {
-            refresh(*folder);
-            for (Entry& entry : std::ranges::equal_range(folder->entries, key, {}, &Entry::key)) {
-                refresh(*folder, entry);
-                if (entry.folder && !last) folders.push_back(entry.folder.get());
-                if (!entry.folder && (last || !entry.fault.empty())) found.emplace_back(folder, &entry);
-            }
+    entry.location = place.location / from_utf8(name);
+    if (found.kind == Kind::link) {
+        std::error_code error;
+        entry.location = fs::canonical(entry.location, error);
+        if (proves_absence(error)) return dangling("it is a symbolic link that leads nowhere");
+        if (error) return io_error("read it", error).within(printable(entry.name));
+        if (!lies_in(entry.location, root_)) return dangling("it is a symbolic link that leaves the content folder");
+        const Result<FileStamp> target = stamp_of(entry.location);
+        if (!target) return target.error().within(printable(entry.name));
+        entry.stamp = *target;
+        for (const Place* above = &place; above != nullptr; above = above->parent) {
+            if (lies_in(above->location, entry.location)) return dangling("it is a symbolic link to a folder above it");
         }
     }
-    return found;
+    if (entry.stamp.kind == Kind::file || entry.stamp.kind == Kind::folder) return entry;
+    return dangling("it is neither a file nor a folder");
 }
 
-Result<std::string> FolderTree::locate(std::string_view name) {
-    std::vector<std::string> files;
-    std::string why;
-    for (const auto& [folder, entry] : matches(name)) {
-        std::string full_name = folder->prefix + entry->name;
-        if (!entry->fault.empty()) {
-            why = fmt::format("cannot be used ({}: {})", printable(full_name), entry->fault);
-        } else if (full_name == name) {
-            return full_name;
-        } else {
-            files.push_back(std::move(full_name));
+Result<bool> FolderTree::holds_pack(const Entry& entry) {
+    Folder& folder = folder_at(entry.location);
+    std::unique_lock lock(mutex_);
+    const std::optional<PackVerdict> old = folder.verdict;
+    lock.unlock();
+    if (old && old->folder == entry.stamp && old->manifest.kind == Kind::absent) return old->is_pack;
+    const Result<FileStamp> manifest = stamp_of(entry.location / manifest_file);
+    if (!manifest) return manifest.error().within(printable(entry.name));
+
+    // A game's own manifest is not read again for each file that arrives beside it.
+    const auto rests_on_manifest = [&](bool verdict) { return manifest->kind == Kind::file && !verdict; };
+    if (old && old->manifest == *manifest && (old->folder == entry.stamp || rests_on_manifest(old->is_pack))) {
+        return old->is_pack;
+    }
+    const bool recent_folder = entry.stamp.is_recent();
+    const bool recent_manifest = manifest->is_recent();
+    Result<bool> verdict = is_pack(entry.location);
+    if (verdict && !recent_manifest && (!recent_folder || rests_on_manifest(*verdict))) {
+        lock.lock();
+        folder.verdict = {entry.stamp, *manifest, *verdict};
+    }
+    return verdict;
+}
+
+Result<> FolderTree::search(const Place& place, std::string_view name, Spelling spelling, std::vector<Entry>& matches) {
+    const std::string_view first = name.substr(0, name.find('/'));
+    const bool is_last = first.size() == name.size();
+    FolderListing& listing = folder_at(place.location).listing;
+    const Result<std::vector<std::string>> parts =
+        spelling == Spelling::exact ? std::vector{std::string(first)} : listing.spellings(first);
+    if (!parts) return parts.error();
+    for (const std::string& part : *parts) {
+        const Result<FileStamp> found = stamp_of(place.location / from_utf8(part), Links::keep);
+        if (!found) return found.error().within(printable(place.prefix + part));
+        if (found->kind == Kind::absent) continue;
+        if (spelling == Spelling::exact && !listing.proves_spelling(part, *found)) continue;
+        Result<Entry> entry = examine(place, part, *found);
+        if (!entry) return entry.error();
+        if (!entry->fault.empty() || (is_last && entry->stamp.kind == Kind::file)) {
+            matches.push_back(*std::move(entry));
+        } else if (!is_last && entry->stamp.kind == Kind::folder) {
+            const Result<bool> packed = holds_pack(*entry);
+            if (!packed) return packed.error();
+            if (*packed) continue;
+            const Place inner{&place, entry->name + '/', std::move(entry->location)};
+            if (Result<> done = search(inner, name.substr(first.size() + 1), spelling, matches); !done) return done;
         }
     }
-    if (files.size() == 1) return std::move(files.front());
-    std::ranges::sort(files);
-    if (!files.empty()) return ambiguous_name(name, files);
-    if (why.empty()) why = matches_any(exclude_, name) ? "is excluded by ebb.toml" : "does not exist";
-    return Error(ErrorCode::not_found, fmt::format("\"{}\" {}", printable(name), why));
+    return {};
 }
 
-std::vector<std::string> FolderTree::files_beside(std::string_view name) {
+Result<FolderTree::File> FolderTree::locate(std::string_view name) {
+    const auto missing = [&](std::string_view why) {
+        return Error(ErrorCode::not_found, fmt::format("\"{}\" {}", printable(name), why));
+    };
+    if (exclude_.matches(name)) return missing("is excluded by ebb.toml");
+    const Place top{.location = root_};
+    std::vector<Entry> matches;
+    for (const Spelling spelling : {Spelling::exact, Spelling::any_case}) {
+        matches.clear();
+        if (const Result<> done = search(top, name, spelling, matches); !done) return done.error();
+        for (Entry& entry : matches) {
+            if (entry.fault.empty() && entry.name == name) return File{std::move(entry.name), entry.stamp};
+        }
+    }
+    if (matches.empty()) return missing("does not exist");
+    const Entry last = matches.back();
+    std::erase_if(matches, [](const Entry& entry) { return !entry.fault.empty(); });
+    if (matches.empty()) return missing(fmt::format("cannot be used ({}: {})", printable(last.name), last.fault));
+    if (matches.size() == 1) return File{std::move(matches.front().name), matches.front().stamp};
+    std::vector<std::string> names(matches.size());
+    std::ranges::transform(matches, names.begin(), &Entry::name);
+    std::ranges::sort(names);
+    return ambiguous_name(name, names);
+}
+
+/// Plain files, which are nearly all, get a stamp with only their kind, and cost no `stat`.
+Result<> FolderTree::visit_entries(const Place& place, const std::function<void(Result<Entry>)>& visit) const {
+    const Result<> listed = for_each_entry(place.location, [&](const fs::directory_entry& found) {
+        const std::string name = to_utf8(found.path().filename());
+        if (exclude_.matches(place.prefix + name)) return;
+        std::error_code unknown;
+        const bool plain = !found.is_symlink(unknown) && found.is_regular_file(unknown);
+        const Result<FileStamp> stamp = plain ? FileStamp{.kind = Kind::file} : stamp_of(found.path(), Links::keep);
+        if (!stamp) return visit(stamp.error().within(printable(place.prefix + name)));
+        if (stamp->kind != Kind::absent) visit(examine(place, name, *stamp));
+    });
+    if (!listed) return listed.error().within(shown(place.location));
+    return {};
+}
+
+Result<std::vector<std::string>> FolderTree::files_beside(std::string_view name) const {
+    const std::string prefix(name.substr(0, name.rfind('/') + 1));
     std::vector<std::string> names;
-    for (const auto& [folder, self] : matches(name)) {
-        if (folder->prefix + self->name != name) continue;
-        for (const Entry& entry : folder->entries) {
-            if (&entry != self && !entry.folder && entry.fault.empty()) names.push_back(entry.name);
+    Result<> examined;
+    const Result<> listed = visit_entries({.prefix = prefix, .location = path_of(prefix)}, [&](Result<Entry> entry) {
+        if (!entry) {
+            examined = entry.error();
+        } else if (entry->fault.empty() && entry->stamp.kind == Kind::file && entry->name != name) {
+            names.push_back(entry->name.substr(prefix.size()));
         }
-    }
+    });
+    if (!listed || !examined) return listed ? examined.error() : listed.error();
     std::ranges::sort(names);
     return names;
 }
 
-std::vector<std::string> FolderTree::list(std::vector<Problem>& problems) {
+std::vector<std::string> FolderTree::list(std::vector<Problem>& problems) const {
     std::vector<std::string> names;
-    std::vector<Folder*> folders = {&top_};
-    for (std::size_t next = 0; next < folders.size(); ++next) {
-        Folder& folder = *folders[next];
-        refresh(folder);
-        if (folder.error) {
-            problems.push_back({io_error("list it", folder.error).within(printable(folder.location))});
-        }
-        for (Entry& entry : folder.entries) {
-            refresh(folder, entry);
-            if (entry.folder) {
-                folders.push_back(entry.folder.get());
-            } else if (entry.fault.empty()) {
-                names.push_back(folder.prefix + entry.name);
-            } else {
-                const Error error(ErrorCode::corrupt, entry.fault);
-                problems.push_back({error.within(printable(folder.prefix + entry.name)), entry.dangles});
+    const std::size_t earlier_problems = problems.size();
+    std::deque<Place> places = {{.location = root_}};
+    for (std::size_t next = 0; next < places.size(); ++next) {
+        const Place& place = places[next];
+        const Result<> listed = visit_entries(place, [&](Result<Entry> entry) {
+            if (!entry) {
+                problems.push_back({entry.error()});
+            } else if (!entry->fault.empty()) {
+                const Error error(ErrorCode::corrupt, entry->fault);
+                problems.push_back({error.within(printable(entry->name)), entry->dangles});
+            } else if (entry->stamp.kind == Kind::file) {
+                names.push_back(std::move(entry->name));
+            } else if (const Result<bool> packed = is_pack(entry->location); !packed) {
+                problems.push_back({packed.error()});
+            } else if (!*packed) {
+                places.push_back({&place, entry->name + '/', std::move(entry->location)});
             }
-        }
+        });
+        if (!listed) problems.push_back({listed.error()});
         // Links between folders can multiply the names without end.
-        if (names.size() > limits::assets || folders.size() > limits::assets) {
+        if (names.size() > limits::assets || places.size() > limits::assets) {
             problems.push_back({limits::too_many("files or folders", limits::assets).within(shown(root_))});
             break;
         }
     }
     std::ranges::sort(names);
+    std::ranges::sort(std::span(problems).subspan(earlier_problems), {},
+                      [](const Problem& problem) { return problem.error.message(); });
     return names;
 }
 

@@ -1,76 +1,90 @@
 #pragma once
 
-#include "content/files.hpp"
+#include "content/folder_listing.hpp"
 #include "content/pattern.hpp"
 
 namespace ebb::detail {
 
-/// The files of a loose folder, listed on demand. Names are looked up in these listings, never by the file system, so
-/// letter case works alike everywhere. Excluded files and packs inside the folder are left out.
+/// The files of a loose folder as they are now, with letter case working alike on every file system. Excluded files
+/// and packs inside the folder are left out. Any thread.
 class FolderTree {
 public:
+    struct File {
+        std::string name;
+        FileStamp stamp;
+    };
+
     struct Problem {
         Error error;
         /// A link that leads nowhere or out of the folder, which counts as a dangling reference.
         bool dangles = false;
     };
 
-    /// `root` is canonical. A `live` tree lists a folder again when it has changed.
-    FolderTree(fs::path root, std::vector<Pattern> exclude, bool live);
-    FolderTree(const FolderTree&) = delete;
-    FolderTree& operator=(const FolderTree&) = delete;
+    /// `root` is canonical.
+    FolderTree(fs::path root, PatternList exclude) : root_(std::move(root)), exclude_(std::move(exclude)) {}
 
-    /// The file with this normalized name, or else the one that differs only in case. Fails with `not_found` or
-    /// `ambiguous`. O(log files) for each part of the name, and one `stat` for each if the tree is live.
-    Result<std::string> locate(std::string_view name);
+    /// The file with this normalized name, or else the one that differs only in case. Fails with `not_found`, with
+    /// `ambiguous`, or with the reason why it cannot tell. An exact name costs one `stat` for each of its parts.
+    Result<File> locate(std::string_view name);
 
     /// The files beside one that `locate` gave, without the folder's name, sorted.
-    std::vector<std::string> files_beside(std::string_view name);
+    [[nodiscard]] Result<std::vector<std::string>> files_beside(std::string_view name) const;
 
-    /// Every file's name, sorted. Adds what cannot be an asset to `problems`.
-    std::vector<std::string> list(std::vector<Problem>& problems);
+    /// Every file's name, sorted. Adds what cannot be an asset, or cannot be looked at, to `problems`.
+    std::vector<std::string> list(std::vector<Problem>& problems) const;
 
     [[nodiscard]] fs::path path_of(std::string_view name) const { return root_ / from_utf8(name); }
 
 private:
-    struct Folder;
+    /// A folder, as it was reached from the root.
+    struct Place {
+        const Place* parent = nullptr;
+        /// Its name, with a slash at the end unless it is the root.
+        std::string prefix;
+        /// Where it really is, with links resolved.
+        fs::path location;
+    };
 
+    /// What a name in a folder leads to.
     struct Entry {
-        /// In lower case.
-        std::string key;
         std::string name;
-        /// Null for a file.
-        std::unique_ptr<Folder> folder;
+        fs::path location;
+        FileStamp stamp;
         /// Why it is no asset, if it is none.
         std::string_view fault;
         bool dangles = false;
     };
 
-    struct Folder {
-        Folder* parent = nullptr;
-        /// Its name, with a slash at the end unless it is the root.
-        std::string prefix;
-        /// Where it really is, with links resolved.
-        std::string location;
-        /// Sorted by key, then name.
-        std::vector<Entry> entries;
-        std::error_code error;
-        fs::file_time_type written;
-        bool listed = false;
-        /// Any change since the listing would show in `written`.
-        bool settled = false;
+    /// Holds for as long as the stamps stay.
+    struct PackVerdict {
+        FileStamp folder;
+        FileStamp manifest;
+        bool is_pack = false;
     };
 
-    /// The entries whose full name is `name` but for case, with their folders.
-    std::vector<std::pair<Folder*, Entry*>> matches(std::string_view name);
-    void refresh(Folder& folder);
-    void refresh(Folder& folder, Entry& entry) const;
-    Entry examine(Folder& folder, const fs::directory_entry& found, std::string name) const;
+    /// What is remembered of a folder that a lookup has passed through.
+    struct Folder {
+        Folder(const fs::path& location, FolderEvents& events) : listing(location, events) {}
 
-    fs::path root_;
-    std::vector<Pattern> exclude_;
-    bool live_;
-    Folder top_;
+        FolderListing listing;
+        /// Under the tree's mutex.
+        std::optional<PackVerdict> verdict;
+    };
+
+    enum class Spelling : std::uint8_t { exact, any_case };
+
+    Result<> search(const Place& place, std::string_view name, Spelling spelling, std::vector<Entry>& matches);
+    [[nodiscard]] Result<Entry> examine(const Place& place, std::string_view name, const FileStamp& found) const;
+    Result<> visit_entries(const Place& place, const std::function<void(Result<Entry>)>& visit) const;
+    Result<bool> holds_pack(const Entry& entry);
+    Folder& folder_at(const fs::path& location);
+
+    const fs::path root_;
+    const PatternList exclude_;
+    FolderEvents events_;
+    /// Never held while the disk is asked.
+    std::mutex mutex_;
+    std::map<fs::path::string_type, Folder> folders_;
 };
 
 }  // namespace ebb::detail

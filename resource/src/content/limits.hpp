@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// docs/formats.md states these, and the limits in text/.
+/// docs/formats.md states these, and the limits of JSON and TOML.
 namespace ebb::detail::limits {
 
 inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
@@ -24,10 +24,6 @@ inline constexpr std::size_t statement_size = 65'536;
 inline constexpr std::size_t world_patterns = 256;
 inline constexpr std::size_t pattern_size = 1024;
 inline constexpr std::uint32_t pattern_steps = 100'000;
-
-inline Error too_large(std::uint64_t size, std::uint64_t limit) {
-    return {ErrorCode::limit_exceeded, fmt::format("has {} bytes; the limit is {} MiB", size, limit / mebibyte)};
-}
 
 inline Error too_many(std::string_view things, std::size_t limit) {
     return {ErrorCode::limit_exceeded, fmt::format("has more than the limit of {} {}", limit, things)};

@@ -11,12 +11,15 @@ namespace ebb::detail {
 Result<fs::path> find_folder(const fs::path& folder);
 
 /// Turns a loose folder's files into assets. The mount and the packer share it, so they cannot disagree.
+/// Any thread, if its scanners allow that.
 class LooseContent {
 public:
     struct Scan {
         Result<References> references = References();
         /// The scanner looked at other files, so its answer can change while this file does not.
         bool used_folder = false;
+        /// The folders that it listed and the files that it missed, as they were then.
+        std::map<std::string, FileStamp> influences;
     };
 
     struct Description {
@@ -26,14 +29,17 @@ public:
         std::vector<std::string> external;
         /// References that this folder alone cannot satisfy, and that were not dropped.
         std::vector<Error> dangling;
+        /// The missing files whose references were dropped.
+        std::vector<std::string> dropped;
         /// Why the dependencies cannot be told.
         std::vector<Error> errors;
         std::vector<Error> warnings;
     };
 
-    LooseContent(fs::path root, ContentConfig config, ContentOptions options, bool live)
-        : config_(std::move(config)), options_(std::move(options)), tree_(std::move(root), config_.exclude, live) {}
+    LooseContent(fs::path root, ContentConfig config, ContentOptions options)
+        : config_(std::move(config)), options_(std::move(options)), tree_(std::move(root), config_.exclude) {}
 
+    [[nodiscard]] bool is_thread_safe() const { return are_built_in(options_.scanners); }
     [[nodiscard]] bool is_scanned(std::string_view name) const;
     /// Runs the scanner of a file that the tree has, if there is one for it.
     Scan scan(const std::string& name);

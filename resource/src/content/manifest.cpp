@@ -2,7 +2,8 @@
 
 #include "content/limits.hpp"
 #include "content/messages.hpp"
-#include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 #include <limits>

@@ -1,7 +1,8 @@
 #include "content/messages.hpp"
 
 #include "content/limits.hpp"
-#include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 namespace ebb::detail {
 

@@ -7,6 +7,11 @@
 
 namespace ebb::detail {
 
+/// Whether the error tells of the moment and not of the content, so that nothing may be concluded from it.
+inline bool may_pass(const Error& error) {
+    return error.code() == ErrorCode::io || error.code() == ErrorCode::out_of_memory;
+}
+
 /// One error with a line for each of `problems`, and the code of the first.
 Error join_problems(std::span<const Error> problems);
 

@@ -1,8 +1,10 @@
 #include "content/pack_folder.hpp"
 
 #include "content/limits.hpp"
-#include "text/encoding.hpp"
+#include "content/messages.hpp"
 
+#include <ebb/detail/encoding.hpp>
+#include <ebb/detail/files.hpp>
 #include <ebb/detail/text.hpp>
 
 #include <algorithm>
@@ -15,11 +17,18 @@ constexpr std::string_view zip_extension = ".zip";
 
 bool is_file_name_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' || c == '-'; }
 
-/// Fails as `parse_manifest` does, and with `not_found` if the file cannot be read.
+/// Fails as `parse_manifest` does, with `not_found` if there is no file that could be a manifest, and with an error
+/// that may pass if it cannot be read.
 Result<Manifest> read_manifest(const fs::path& path) {
+    const Result<FileStamp> stamp = stamp_of(path);
+    if (!stamp) return stamp.error();
+    if (stamp->kind != FileStamp::Kind::file) return Error::literal(ErrorCode::not_found, "there is no such file");
     InputFile file;
     Result<> status = file.open(path);
-    if (status && file.size() > limits::document_size) status = limits::too_large(file.size(), limits::document_size);
+    if (!status) return status.error();
+    if (file.size() > limits::document_size) {
+        return Error(ErrorCode::not_found, too_large(file.size(), limits::document_size).message());
+    }
     TextDecoder decoder;
     std::string bytes;
     std::string text;
@@ -33,12 +42,13 @@ Result<Manifest> read_manifest(const fs::path& path) {
         }
         return text;
     });
-    if (!status) return Error(ErrorCode::not_found, status.error().message());
+    if (!status) return status.error();
+    if (file.was_rewritten()) return changed_while_read();
     return manifest;
 }
 
 /// Whether the folder has something that the packer makes, and else only hidden files and a manifest.
-bool holds_only_a_pack(const fs::path& folder) {
+Result<bool> holds_only_a_pack(const fs::path& folder) {
     bool found = false;
     std::error_code error;
     for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
@@ -49,6 +59,7 @@ bool holds_only_a_pack(const fs::path& folder) {
             return false;
         }
     }
+    if (error && !proves_absence(error)) return io_error("list it", error).within(shown(folder));
     return found;
 }
 
@@ -78,15 +89,23 @@ std::optional<Result<Manifest>> read_pack(const fs::path& folder) {
     const Error& error = manifest.error();
     if (error.code() == ErrorCode::wrong_type) return std::nullopt;
     if (error.code() != ErrorCode::not_found) return error.within(shown(path));
-    if (!holds_only_a_pack(folder)) return std::nullopt;
+    const Result<bool> only_a_pack = holds_only_a_pack(folder);
+    if (!only_a_pack) return only_a_pack.error();
+    if (!*only_a_pack) return std::nullopt;
     return Error(ErrorCode::corrupt,
                  fmt::format("{}: {}; the pack is damaged or unfinished", shown(path), error.message()));
 }
 
-bool is_pack(const fs::path& folder) {
-    std::error_code error;
-    return (fs::exists(folder / manifest_file, error) || fs::exists(folder / staging_folder, error)) &&
-           read_pack(folder);
+Result<bool> is_pack(const fs::path& folder) {
+    for (const std::string_view sign : {manifest_file, staging_folder}) {
+        const Result<FileStamp> stamp = stamp_of(folder / sign);
+        if (!stamp) return stamp.error().within(shown(folder));
+        if (stamp->kind == FileStamp::Kind::absent) continue;
+        const std::optional<Result<Manifest>> pack = read_pack(folder);
+        if (pack && !*pack && may_pass(pack->error())) return pack->error();
+        return pack.has_value();
+    }
+    return false;
 }
 
 }  // namespace ebb::detail

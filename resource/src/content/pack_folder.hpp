@@ -1,7 +1,8 @@
 #pragma once
 
-#include "content/files.hpp"
 #include "content/manifest.hpp"
+
+#include <ebb/detail/files.hpp>
 
 #include <optional>
 
@@ -15,10 +16,11 @@ inline constexpr std::string_view staging_folder = ".ebb-staging";
 std::string bundle_file_name(std::string_view bundle, std::uint64_t digest);
 bool is_bundle_file_name(std::string_view file);
 
-/// Nothing if the folder is not a pack; an error if it is one that is damaged, unfinished or too new.
+/// Nothing if the folder is not a pack; an error if it is one that is damaged, unfinished or too new, or if that
+/// cannot be told now.
 std::optional<Result<Manifest>> read_pack(const fs::path& folder);
 
 /// Whether the packer made this folder, even if the pack is damaged. File names alone are not taken as proof.
-bool is_pack(const fs::path& folder);
+Result<bool> is_pack(const fs::path& folder);
 
 }  // namespace ebb::detail

@@ -1,13 +1,13 @@
 #include "content/messages.hpp"
 #include "content/mounts.hpp"
 #include "content/zip_bundle.hpp"
-#include "text/encoding.hpp"
 
 #include <ebb/detail/text.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 namespace ebb::detail {
 namespace {
@@ -19,8 +19,7 @@ public:
 
     Result<AssetInfo> find(std::string_view name) override {
         if (const Manifest::AssetEntry* const asset = manifest_->find_asset(name)) return info_of(*asset);
-        if (by_folded_name_.empty()) index_folded_names();
-        const auto matches = std::ranges::equal_range(by_folded_name_, fold_case(name), {}, &Folded::first);
+        const auto matches = std::ranges::equal_range(folded_names(), fold_case(name), {}, &Folded::first);
         if (matches.empty()) return Error(ErrorCode::not_found, fmt::format("\"{}\" does not exist", printable(name)));
         if (matches.size() == 1) return info_of(*matches.front().second);
         std::vector<std::string> names;
@@ -42,6 +41,8 @@ public:
         return names;
     }
 
+    [[nodiscard]] bool thread_safe() const override { return true; }
+
 private:
     using Folded = std::pair<std::string, const Manifest::AssetEntry*>;
 
@@ -49,16 +50,19 @@ private:
         return {asset.name, asset.bundle, asset.size, asset.dependencies};
     }
 
-    void index_folded_names() {
+    const std::vector<Folded>& folded_names() {
+        const std::lock_guard lock(mutex_);
+        if (by_folded_name_.size() == manifest_->assets.size()) return by_folded_name_;
         std::vector<Folded> index;
         index.reserve(manifest_->assets.size());
         for (const Manifest::AssetEntry& asset : manifest_->assets) index.emplace_back(fold_case(asset.name), &asset);
         std::ranges::sort(index);
-        by_folded_name_ = std::move(index);
+        return by_folded_name_ = std::move(index);
     }
 
     fs::path root_;
     std::shared_ptr<const Manifest> manifest_;
+    std::mutex mutex_;
     /// Built at the first miss: a game that spells its names exactly never pays for it.
     std::vector<Folded> by_folded_name_;
 };

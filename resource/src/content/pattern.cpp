@@ -54,23 +54,49 @@ bool match_part(std::string_view pattern, std::string_view part) {
         });
 }
 
+bool match_name(const std::vector<std::string>& pattern, const std::vector<std::string>& parts) {
+    return match_with_stars(
+        pattern.size(), parts.size(), [&](std::size_t p) { return pattern[p] == "**"; },
+        [&](std::size_t p, std::size_t t) -> std::size_t { return match_part(pattern[p], parts[t]) ? 1 : 0; });
+}
+
+std::string clue_of(const std::vector<std::string>& pattern) {
+    const auto is_literal = [](const std::string& part) { return part.find_first_of("*?") == std::string::npos; };
+    std::string start;
+    for (std::size_t i = 0; is_literal(pattern[i]); ++i) start.append("/").append(pattern[i]);
+    if (!start.empty()) return start;
+    const auto literal = std::find_if(pattern.rbegin(), pattern.rend(), is_literal);
+    return literal != pattern.rend() ? *literal : std::string();
+}
+
 }  // namespace
 
-Pattern::Pattern(std::string_view text, bool anchored) : parts_(folded_parts(text)) {
+void PatternList::add(std::string_view text, bool anchored, std::size_t rank) {
+    std::vector<std::string> parts = folded_parts(text);
     const std::string_view body = text.substr(0, text.find_last_not_of("/\\") + 1);
-    if (!anchored && body.find_first_of("/\\") == std::string_view::npos) parts_.insert(parts_.begin(), "**");
-    parts_.emplace_back("**");
+    if (!anchored && body.find_first_of("/\\") == std::string_view::npos) parts.insert(parts.begin(), "**");
+    parts.emplace_back("**");
+    std::string clue = clue_of(parts);
+    by_clue_.emplace(std::move(clue), Pattern{std::move(parts), rank});
 }
 
-bool Pattern::matches(std::string_view name) const {
+std::optional<std::size_t> PatternList::best_match(std::string_view name) const {
+    std::optional<std::size_t> best;
+    if (by_clue_.empty()) return best;
     const std::vector<std::string> parts = folded_parts(name);
-    return match_with_stars(
-        parts_.size(), parts.size(), [&](std::size_t p) { return parts_[p] == "**"; },
-        [&](std::size_t p, std::size_t t) -> std::size_t { return match_part(parts_[p], parts[t]) ? 1 : 0; });
-}
-
-bool matches_any(const std::vector<Pattern>& patterns, std::string_view name) {
-    return std::ranges::any_of(patterns, [&](const Pattern& pattern) { return pattern.matches(name); });
+    const auto try_patterns = [&](const std::string& clue) {
+        for (auto [entry, end] = by_clue_.equal_range(clue); entry != end; ++entry) {
+            const Pattern& pattern = entry->second;
+            if ((!best || pattern.rank < *best) && match_name(pattern.parts, parts)) best = pattern.rank;
+        }
+    };
+    try_patterns({});
+    std::string start;
+    for (const std::string& part : parts) {
+        try_patterns(part);
+        try_patterns(start.append("/").append(part));
+    }
+    return best;
 }
 
 }  // namespace ebb::detail

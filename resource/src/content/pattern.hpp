@@ -1,25 +1,32 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace ebb::detail {
 
-/// A set of asset names, written much as in `.gitignore`. It ignores ASCII case. `*` and `?` stay within one part of
+/// Sets of asset names, written much as in `.gitignore`. They ignore ASCII case. `*` and `?` stay within one part of
 /// a name, `**` spans folders, and a matching folder takes all that is in it.
-class Pattern {
+class PatternList {
 public:
     /// Unless it is `anchored`, a pattern with no slash before its end matches at any depth.
-    explicit Pattern(std::string_view text, bool anchored = false);
+    void add(std::string_view text, bool anchored = false, std::size_t rank = 0);
 
-    /// O(pattern × name).
-    [[nodiscard]] bool matches(std::string_view name) const;
+    /// The lowest rank among the patterns that match. It skips those that spell out a part which the name lacks.
+    [[nodiscard]] std::optional<std::size_t> best_match(std::string_view name) const;
+    [[nodiscard]] bool matches(std::string_view name) const { return best_match(name).has_value(); }
 
 private:
-    std::vector<std::string> parts_;
-};
+    struct Pattern {
+        std::vector<std::string> parts;
+        std::size_t rank = 0;
+    };
 
-bool matches_any(const std::vector<Pattern>& patterns, std::string_view name);
+    /// By what a name must have to match: a slash and its first parts, or any one part, or nothing.
+    std::multimap<std::string, Pattern> by_clue_;
+};
 
 }  // namespace ebb::detail

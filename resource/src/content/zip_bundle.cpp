@@ -1,7 +1,10 @@
 #include "content/zip_bundle.hpp"
 
 #include "content/limits.hpp"
-#include "text/encoding.hpp"
+#include "content/messages.hpp"
+
+#include <ebb/detail/files.hpp>
+#include <ebb/detail/text.hpp>
 
 #include <libdeflate.h>
 
@@ -29,18 +32,30 @@ Result<Bytes> inflate(const Bytes& packed, std::size_t size) {
 
 Result<Bytes> ZipBundle::read(const AssetInfo& asset) {
     const Manifest::AssetEntry* const entry = manifest_->find_asset(asset.name);
-    Result<Bytes> bytes =
-        entry != nullptr ? read_checked(*entry) : Error::literal(ErrorCode::not_found, "it is not in the manifest");
-    if (bytes) return bytes;
-    // Closing the archive lets a retry see a file that was replaced in the meantime.
-    const std::lock_guard lock(mutex_);
-    archive_.reset();
-    return bytes.error().within(fmt::format("{}: {}", shown(path_), printable(asset.name)));
+    const auto named = [&](const Error& error) {
+        return error.within(fmt::format("{}: {}", shown(path_), printable(asset.name)));
+    };
+    if (entry == nullptr) return named(Error::literal(ErrorCode::not_found, "it is not in the manifest"));
+    for (int tries_left = 2; tries_left > 0; --tries_left) {
+        std::uint64_t version = 0;
+        Result<Bytes> bytes = read_checked(*entry, version);
+        if (bytes) return bytes;
+        if (!close_if_suspect(bytes.error(), version)) return named(bytes.error());
+    }
+    return named(changed_while_read());
 }
 
-Result<Bytes> ZipBundle::read_checked(const Manifest::AssetEntry& asset) {
-    if (asset.size > limits::asset_size) return limits::too_large(asset.size, limits::asset_size);
-    Result<Packed> packed = fetch(asset);
+/// Lets the next read see a file that was replaced or repaired. Returns whether the error may come from such a change.
+bool ZipBundle::close_if_suspect(const Error& error, std::uint64_t version) {
+    const std::lock_guard lock(mutex_);
+    const bool changed = stamp_of(path_).value_or(stamp_) != stamp_;
+    if (version == version_ && (changed || stamp_was_recent_ || may_pass(error))) archive_.reset();
+    return error.code() == ErrorCode::corrupt && (changed || version != version_);
+}
+
+Result<Bytes> ZipBundle::read_checked(const Manifest::AssetEntry& asset, std::uint64_t& version) {
+    if (asset.size > limits::asset_size) return too_large(asset.size, limits::asset_size);
+    Result<Packed> packed = fetch(asset, version);
     if (!packed) return packed.error();
     Result<Bytes> bytes = packed->deflated ? inflate(packed->bytes, static_cast<std::size_t>(asset.size))
                                            : Result<Bytes>(std::move(packed->bytes));
@@ -51,9 +66,14 @@ Result<Bytes> ZipBundle::read_checked(const Manifest::AssetEntry& asset) {
 }
 
 Result<> ZipBundle::open() {
-    std::error_code error;
-    archive_size_ = fs::file_size(path_, error);
-    if (error) return io_error("open the bundle", error);
+    const Result<FileStamp> stamp = stamp_of(path_);
+    if (!stamp) return stamp.error().within("cannot open the bundle");
+    if (*stamp != stamp_) ++version_;
+    stamp_ = *stamp;
+    stamp_was_recent_ = stamp_.is_recent();
+    if (stamp_.kind != FileStamp::Kind::file) {
+        return io_error("open the bundle", std::make_error_code(std::errc::no_such_file_or_directory));
+    }
     Result<ZipHandle> archive = open_zip(path_, ZIP_RDONLY);
     if (!archive) {
         const bool corrupt = archive.error().code() == ErrorCode::corrupt;
@@ -63,11 +83,11 @@ Result<> ZipBundle::open() {
     return {};
 }
 
-Result<ZipBundle::Packed> ZipBundle::fetch(const Manifest::AssetEntry& asset) {
+Result<ZipBundle::Packed> ZipBundle::fetch(const Manifest::AssetEntry& asset, std::uint64_t& version) {
     const std::lock_guard lock(mutex_);
-    if (!archive_) {
-        if (const Result<> opened = open(); !opened) return opened.error();
-    }
+    const Result<> opened = archive_ ? Result<>() : open();
+    version = version_;
+    if (!opened) return opened.error();
     zip_stat_t stat;
     if (zip_stat(archive_.get(), asset.name.c_str(), 0, &stat) != 0) return damaged("it is missing from the bundle");
     if (stat.size != asset.size) {
@@ -78,7 +98,7 @@ Result<ZipBundle::Packed> ZipBundle::fetch(const Manifest::AssetEntry& asset) {
     if (stat.encryption_method != ZIP_EM_NONE || (!deflated && stat.comp_method != ZIP_CM_STORE)) {
         return damaged("it is encrypted, or neither stored nor deflated");
     }
-    if (stat.comp_size > archive_size_ ||
+    if (stat.comp_size > stamp_.size ||
         (deflated ? stat.size / best_deflate_ratio > stat.comp_size : stat.size != stat.comp_size)) {
         return damaged("it is corrupt: its packed size is impossible");
     }

@@ -3,6 +3,8 @@
 #include "content/manifest.hpp"
 #include "content/zip_handle.hpp"
 
+#include <ebb/mount.hpp>
+
 #include <mutex>
 
 namespace ebb::detail {
@@ -22,15 +24,20 @@ private:
         bool deflated = false;
     };
 
-    Result<Bytes> read_checked(const Manifest::AssetEntry& asset);
-    Result<Packed> fetch(const Manifest::AssetEntry& asset);
+    Result<Bytes> read_checked(const Manifest::AssetEntry& asset, std::uint64_t& version);
+    Result<Packed> fetch(const Manifest::AssetEntry& asset, std::uint64_t& version);
     Result<> open();
+    bool close_if_suspect(const Error& error, std::uint64_t version);
 
     fs::path path_;
     std::shared_ptr<const Manifest> manifest_;
     std::mutex mutex_;
     ZipHandle archive_;
-    std::uint64_t archive_size_ = 0;
+    /// Of the file just before it was last opened.
+    FileStamp stamp_;
+    bool stamp_was_recent_ = false;
+    /// Counts the stamps, so that a reader can tell whether its bytes came from the file that is open now.
+    std::uint64_t version_ = 0;
 };
 
 }  // namespace ebb::detail

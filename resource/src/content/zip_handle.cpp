@@ -1,10 +1,18 @@
 #include "content/zip_handle.hpp"
 
+#include <cerrno>
+
 namespace ebb::detail {
 
 Error from_zip_error(zip_error_t* error) {
     const bool by_system = zip_error_system_type(error) == ZIP_ET_SYS && zip_error_code_system(error) != 0;
-    return {by_system ? ErrorCode::io : ErrorCode::corrupt, zip_error_strerror(error)};
+    const bool no_memory =
+        zip_error_code_zip(error) == ZIP_ER_MEMORY || (by_system && zip_error_code_system(error) == ENOMEM);
+    const bool absent = zip_error_code_zip(error) == ZIP_ER_NOENT;
+    return {no_memory             ? ErrorCode::out_of_memory
+            : by_system || absent ? ErrorCode::io
+                                  : ErrorCode::corrupt,
+            zip_error_strerror(error)};
 }
 
 Result<ZipHandle> open_zip(const fs::path& path, int flags) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "content/files.hpp"
+#include <ebb/detail/files.hpp>
 
 #include <zip.h>
 
@@ -12,7 +12,7 @@ struct ZipDiscarder {
 
 using ZipHandle = std::unique_ptr<zip_t, ZipDiscarder>;
 
-/// libzip's error as `io` if the system caused it, and else as `corrupt`.
+/// libzip's error as `io` or `out_of_memory` if the system caused it, and else as `corrupt`.
 Error from_zip_error(zip_error_t* error);
 
 /// The error does not name the file.

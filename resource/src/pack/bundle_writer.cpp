@@ -1,7 +1,8 @@
 #include "pack/bundle_writer.hpp"
 
 #include "content/zip_handle.hpp"
-#include "text/encoding.hpp"
+
+#include <ebb/detail/text.hpp>
 
 #include <libdeflate.h>
 
@@ -17,6 +18,8 @@ constexpr zip_uint16_t dos_time = 12 << 11;
 constexpr zip_uint16_t dos_date = (2000 - 1980) << 9 | 1 << 5 | 1;
 constexpr zip_uint32_t unix_attributes = 0100644U << 16;
 constexpr zip_uint32_t deflate_level = 6;
+
+Error changed_while_packed() { return Error::literal(ErrorCode::io, "it changed while it was being packed"); }
 
 /// Feeds libzip the files, which it asks for one at a time while it closes the archive.
 class Feed {
@@ -84,13 +87,14 @@ private:
         if (const Result<> opened = file_.emplace().open(root_ / from_utf8(asset.name)); !opened) {
             return fail(asset, opened.error());
         }
-        return file_->size() == asset.size ? 0 : fail(asset, {ErrorCode::io, "it changed while it was being packed"});
+        return file_->size() == asset.size ? 0 : fail(asset, changed_while_packed());
     }
 
     zip_int64_t read(Manifest::AssetEntry& asset, std::span<char> buffer) {
         if (buffer.empty()) return 0;
         if (const Result<> done = file_->read(offset_, buffer); !done) return fail(asset, done.error());
         offset_ += buffer.size();
+        if (offset_ == asset.size && file_->was_rewritten()) return fail(asset, changed_while_packed());
         asset.crc32 = libdeflate_crc32(asset.crc32, buffer.data(), buffer.size());
         on_bytes_(buffer.size());
         return static_cast<zip_int64_t>(buffer.size());

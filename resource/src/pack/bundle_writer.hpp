@@ -1,8 +1,9 @@
 #pragma once
 
 #include "content/config.hpp"
-#include "content/files.hpp"
 #include "content/manifest.hpp"
+
+#include <ebb/detail/files.hpp>
 
 namespace ebb::detail {
 

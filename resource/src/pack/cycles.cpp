@@ -1,6 +1,6 @@
 #include "pack/cycles.hpp"
 
-#include "text/encoding.hpp"
+#include <ebb/detail/text.hpp>
 
 #include <fmt/core.h>
 

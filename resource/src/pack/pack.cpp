@@ -75,8 +75,11 @@ Result<PackSummary> pack(const std::filesystem::path& folder, const std::filesys
         return Error(ErrorCode::invalid_argument, why).within(detail::shown(path));
     };
     const Result<std::filesystem::path> root = detail::find_folder(folder);
+    if (!root && detail::may_pass(root.error())) return root.error();
     if (!root) return Error(ErrorCode::invalid_argument, root.error().message());
-    if (detail::is_pack(*root)) return unfit(folder, "it is a pack already; name the folder of loose files");
+    const Result<bool> packed = detail::is_pack(*root);
+    if (!packed) return packed.error();
+    if (*packed) return unfit(folder, "it is a pack already; name the folder of loose files");
     std::error_code ignored;
     if (std::filesystem::equivalent(*root, output, ignored)) return unfit(output, "it is the content folder itself");
     if (const Result<> fit = detail::check_output(output); !fit) return fit.error();

@@ -1,10 +1,14 @@
 #include "pack/pack_output.hpp"
 
 #include "content/limits.hpp"
+#include "content/messages.hpp"
 #include "content/pack_folder.hpp"
 
+#include <ebb/detail/files.hpp>
+
 #include <cerrno>
-#include <set>
+#include <fstream>
+#include <sstream>
 
 #ifndef _WIN32
 #include <fcntl.h>
@@ -15,17 +19,8 @@
 namespace ebb::detail {
 namespace {
 
-/// Waits until a file or a folder is on the disk, so that a power cut cannot reorder the steps of a commit.
-Result<> flush_to_disk([[maybe_unused]] const fs::path& path) {
-#ifndef _WIN32
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    const bool failed = descriptor < 0 || (::fsync(descriptor) != 0 && errno != EINVAL && errno != ENOTSUP);
-    const std::error_code cause = last_system_error();
-    if (descriptor >= 0) ::close(descriptor);
-    if (failed) return io_error("write it", cause).within(shown(path));
-#endif
-    return {};
-}
+/// In the staging folder: the packer's own bundle files, one on each line. It outlasts a packer that is killed.
+constexpr std::string_view journal_file = "bundles";
 
 Result<> save_manifest(const Manifest& manifest, const fs::path& path) {
     errno = 0;
@@ -34,15 +29,7 @@ Result<> save_manifest(const Manifest& manifest, const fs::path& path) {
     const auto size = static_cast<std::uint64_t>(out.tellp());
     out.close();
     if (!out) return io_error("write it", last_system_error()).within(shown(path));
-    if (size > limits::document_size) return limits::too_large(size, limits::document_size).within(manifest_file);
-    return {};
-}
-
-Result<> put_in_place(const fs::path& from, const fs::path& to) {
-    if (Result<> flushed = flush_to_disk(from); !flushed) return flushed;
-    std::error_code error;
-    fs::rename(from, to, error);
-    if (error) return io_error("write it", error).within(shown(to));
+    if (size > limits::document_size) return too_large(size, limits::document_size).within(manifest_file);
     return {};
 }
 
@@ -54,9 +41,14 @@ Result<> check_output(const fs::path& folder) {
     };
     if (folder.empty()) return Error::literal(ErrorCode::invalid_argument, "the output folder's name is empty");
     std::error_code error;
-    if (!fs::exists(fs::symlink_status(folder, error))) return {};
+    const auto unknown = [&] { return io_error("read it", error).within(shown(folder)); };
+    if (!fs::exists(fs::symlink_status(folder, error))) return error && !proves_absence(error) ? unknown() : Result<>();
     if (!fs::is_directory(folder, error)) return unfit("it is not a folder");
-    if (fs::is_empty(folder, error) || is_pack(folder)) return {};
+    if (fs::is_empty(folder, error)) return {};
+    if (error) return unknown();
+    const Result<bool> packed = is_pack(folder);
+    if (!packed) return packed.error();
+    if (*packed) return {};
     return unfit("this folder is not a pack, so it is left alone; name a new or empty one");
 }
 
@@ -74,7 +66,8 @@ PackOutput::~PackOutput() {
 Result<> PackOutput::lock() {
 #ifndef _WIN32
     lock_descriptor_ = ::open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (lock_descriptor_ >= 0 && ::flock(lock_descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (lock_descriptor_ < 0) return io_error("lock it", last_system_error()).within(shown(folder_));
+    if (::flock(lock_descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         created_.clear();
         return Error(ErrorCode::in_use, "another packer is writing to this folder").within(shown(folder_));
     }
@@ -88,17 +81,38 @@ Result<> PackOutput::begin() {
     for (const fs::path& part : folder_) {
         path /= part;
         if (fs::is_directory(path, error)) continue;
-        if (fs::create_directory(path, error)) created_.insert(created_.begin(), path);
+        if (fs::create_directory(path, error)) created_.push_front(path);
         if (error) return io_error("create it", error).within(shown(path));
     }
     if (Result<> locked = lock(); !locked) return locked;
     // Checked again now that it exists: a path such as `new/..` leads to a folder that could not be seen before.
     if (Result<> fit = check_output(folder_); !fit) return fit;
+    if (Result<> recalled = recall_own_bundles(); !recalled) return recalled;
     staging_is_ours_ = true;
     fs::remove_all(staging_, error);
     if (!error) fs::create_directory(staging_, error);
     if (error) return io_error("create it", error).within(shown(staging_));
+    return save_journal();
+}
+
+Result<> PackOutput::recall_own_bundles() {
+    const std::optional<Result<Manifest>> old = read_pack(folder_);
+    if (old && !*old && may_pass(old->error())) return old->error();
+    if (old && *old) {
+        for (const Manifest::BundleEntry& bundle : (*old)->bundles) own_bundles_.insert(bundle.file);
+    }
+    if (const Result<FileContent> journal = read_file(staging_ / journal_file, limits::document_size)) {
+        std::istringstream lines{std::string(journal->text())};
+        for (std::string line; std::getline(lines, line);) own_bundles_.insert(line);
+    }
+    std::erase_if(own_bundles_, [](const std::string& file) { return !is_bundle_file_name(file); });
     return {};
+}
+
+Result<> PackOutput::save_journal() const {
+    std::string lines;
+    for (const std::string& file : own_bundles_) lines.append(file).append("\n");
+    return lines.empty() ? Result<>() : replace_file(staging_ / journal_file, lines);
 }
 
 fs::path PackOutput::staged_bundle(std::size_t index) const { return staging_ / fmt::format("bundle-{}", index); }
@@ -106,10 +120,12 @@ fs::path PackOutput::staged_bundle(std::size_t index) const { return staging_ / 
 Result<> PackOutput::commit(const Manifest& manifest) {
     const fs::path staged_manifest = staging_ / "manifest";
     if (Result<> saved = save_manifest(manifest, staged_manifest); !saved) return saved;
+    for (const Manifest::BundleEntry& bundle : manifest.bundles) own_bundles_.insert(bundle.file);
+    if (Result<> saved = save_journal(); !saved) return saved;
     for (std::size_t i = 0; i < manifest.bundles.size(); ++i) {
         const fs::path path = folder_ / manifest.bundles[i].file;
         std::error_code error;
-        if (!fs::exists(path, error) && !error) created_.insert(created_.begin(), path);
+        if (!fs::exists(path, error) && !error) created_.push_front(path);
         if (Result<> placed = put_in_place(staged_bundle(i), path); !placed) return placed;
     }
     if (Result<> flushed = flush_to_disk(folder_); !flushed) return flushed;
@@ -121,14 +137,10 @@ Result<> PackOutput::commit(const Manifest& manifest) {
 }
 
 void PackOutput::remove_other_bundles(const Manifest& manifest) {
-    std::set<std::string_view> current;
-    for (const Manifest::BundleEntry& bundle : manifest.bundles) current.insert(bundle.file);
-    std::error_code error;
-    for (fs::directory_iterator entry(folder_, error), end; entry != end; entry.increment(error)) {
-        const std::string name = to_utf8(entry->path().filename());
-        // One that cannot be removed does no harm, and goes next time.
-        if (is_bundle_file_name(name) && !current.contains(name)) fs::remove(entry->path(), error);
-    }
+    for (const Manifest::BundleEntry& bundle : manifest.bundles) own_bundles_.erase(bundle.file);
+    // One that cannot be removed does no harm.
+    std::error_code ignored;
+    for (const std::string& file : own_bundles_) fs::remove(folder_ / file, ignored);
 }
 
 }  // namespace ebb::detail

@@ -1,7 +1,11 @@
 #pragma once
 
-#include "content/files.hpp"
 #include "content/manifest.hpp"
+
+#include <ebb/detail/files.hpp>
+
+#include <deque>
+#include <set>
 
 namespace ebb::detail {
 
@@ -26,12 +30,16 @@ public:
 
 private:
     Result<> lock();
+    Result<> recall_own_bundles();
+    [[nodiscard]] Result<> save_journal() const;
     void remove_other_bundles(const Manifest& manifest);
 
     fs::path folder_;
     fs::path staging_;
     /// What to remove on failure, innermost first.
-    std::vector<fs::path> created_;
+    std::deque<fs::path> created_;
+    /// The files that this packer and earlier ones wrote. No other is ever removed, whatever its name looks like.
+    std::set<std::string> own_bundles_;
     bool staging_is_ours_ = false;
     int lock_descriptor_ = -1;
 };

@@ -3,8 +3,8 @@
 #include "content/loose_content.hpp"
 #include "content/pack_folder.hpp"
 #include "pack/cycles.hpp"
-#include "text/encoding.hpp"
 
+#include <ebb/detail/text.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
@@ -25,14 +25,16 @@ void add_problem(ContentSurvey& survey, const Error& problem, bool allowed) {
 
 void check_config(LooseContent& content, ContentSurvey& survey, bool allow_missing) {
     for (const auto& [key, declaration] : content.config().declarations) {
-        const Result<std::string> found = content.tree().locate(declaration.asset);
+        const Result<FolderTree::File> found = content.tree().locate(declaration.asset);
         if (found) continue;
         add_problem(survey, found.error().within(fmt::format("{}:{}", config_file, declaration.line)),
                     allow_missing && found.error().code() == ErrorCode::not_found);
     }
-    for (const ContentConfig::BundleRule& rule : content.config().bundles) {
-        if (std::ranges::find(survey.assets, rule.name, &AssetInfo::bundle) != survey.assets.end()) continue;
-        warn({ErrorCode::not_found, fmt::format("{}: bundle \"{}\" gets no file", config_file, printable(rule.name))});
+    std::set<std::string_view> filled;
+    for (const AssetInfo& asset : survey.assets) filled.insert(asset.bundle);
+    for (const std::string& bundle : content.config().bundles) {
+        if (filled.contains(bundle)) continue;
+        warn({ErrorCode::not_found, fmt::format("{}: bundle \"{}\" gets no file", config_file, printable(bundle))});
     }
 }
 
@@ -55,7 +57,7 @@ ContentSurvey survey_pack(const Manifest& manifest, bool allow_missing) {
 }  // namespace
 
 ContentSurvey survey_folder(const fs::path& root, const ContentConfig& config, const PackOptions& options) {
-    LooseContent content(root, config, options.content, false);
+    LooseContent content(root, config, options.content);
     ContentSurvey survey;
     std::vector<FolderTree::Problem> unusable;
     const std::vector<std::string> names = content.tree().list(unusable);

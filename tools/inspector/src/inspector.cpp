@@ -1,3 +1,4 @@
+#include <ebb/detail/files.hpp>
 #include <ebb/detail/report_text.hpp>
 #include <ebb/entity_manager.hpp>
 #include <ebb/host_snapshot.hpp>
@@ -24,13 +25,13 @@ Result<std::string> export_all(Host& host, const ObjectPoolManager& pools, const
     std::string stem;
     const auto taken = [&](const auto& file) {
         std::error_code ignored;
-        return fs::exists(folder / (stem + file.first), ignored);
+        return fs::exists(fs::symlink_status(folder / (stem + file.first), ignored));
     };
     for (int number = 1; stem.empty() || std::ranges::any_of(files, taken); ++number) {
         stem = fmt::format("ebb-snapshot-{}", number);
     }
     for (const auto& [ending, text] : files) {
-        if (Result<> written = detail::replace_file(folder / (stem + ending), text); !written) return written.error();
+        if (Result<> written = detail::create_file(folder / (stem + ending), text); !written) return written.error();
     }
     return fmt::format("Wrote {}.json, .csv and .dot", stem);
 }

@@ -14,8 +14,7 @@ namespace ebb::inspector {
 namespace {
 
 bool contains(std::string_view text, std::string_view part) {
-    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-    return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
+    return part.empty() || detail::fold_case(text).find(detail::fold_case(part)) != std::string::npos;
 }
 
 std::string text_of(const Cell& cell, Unit unit) {

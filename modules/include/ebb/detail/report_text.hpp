@@ -4,7 +4,6 @@
 #include <ebb/result.hpp>
 #include <ebb/time.hpp>
 
-#include <filesystem>
 #include <string>
 
 /// What snapshots, advice and the inspector share to write their reports.
@@ -17,8 +16,5 @@ std::string as_string_literal(std::string_view bytes);
 std::string rounded_duration(Duration span);
 /// Such as `12.5 KiB`.
 std::string rounded_bytes(std::uint64_t bytes);
-
-/// Writes a file whole, or leaves what was there. The error names it.
-Result<> replace_file(const std::filesystem::path& path, std::string_view text);
 
 }  // namespace ebb::detail

@@ -1,6 +1,8 @@
-#include "scan/text_stream.hpp"
+#include "content/scan/text_stream.hpp"
 
 #include "content/limits.hpp"
+
+#include <ebb/detail/files.hpp>
 
 #include <algorithm>
 
@@ -23,7 +25,7 @@ std::string_view TextStream::next() {
 }
 
 Result<> walk_json(ScanFile& file, std::uint64_t offset, std::uint64_t size, JsonVisitor& visitor) {
-    if (size > limits::document_size) return limits::too_large(size, limits::document_size);
+    if (size > limits::document_size) return too_large(size, limits::document_size);
     TextStream stream(file, offset, size);
     const Result<> walked = walk_json([&] { return stream.next(); }, visitor);
     return stream.status() ? walked : stream.status();

@@ -1,5 +1,5 @@
 #include "content/limits.hpp"
-#include "scan/builtin.hpp"
+#include "content/scan/builtin.hpp"
 
 #include <pugixml.hpp>
 
@@ -68,6 +68,9 @@ Result<References> scan_tiled_xml(ScanFile& file) {
     pugi::xml_document document;
     const pugi::xml_parse_result parsed =
         document.load_buffer(text->data(), text->size(), pugi::parse_escapes, pugi::encoding_utf8);
+    if (parsed.status == pugi::status_out_of_memory) {
+        return Error::literal(ErrorCode::out_of_memory, "there is no memory to scan it");
+    }
     if (!parsed) {
         const auto line = 1 + std::ranges::count(std::string_view(*text).substr(0, parsed.offset), '\n');
         return Error(ErrorCode::corrupt, fmt::format("malformed XML at line {}: {}", line, parsed.description()));

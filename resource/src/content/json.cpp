@@ -1,6 +1,6 @@
-#include "text/json.hpp"
+#include "content/json.hpp"
 
-#include "text/encoding.hpp"
+#include <ebb/detail/text.hpp>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -107,16 +107,7 @@ Result<> walk_json(std::string_view text, JsonVisitor& visitor) {
 }
 
 std::string json_quote(std::string_view text) {
-    std::string quoted = "\"";
-    for (const char c : text) {
-        if (static_cast<unsigned char>(c) < 0x20) {
-            quoted += fmt::format("\\u{:04x}", static_cast<int>(c));
-            continue;
-        }
-        if (c == '"' || c == '\\') quoted += '\\';
-        quoted += c;
-    }
-    return quoted += '"';
+    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace ebb::detail

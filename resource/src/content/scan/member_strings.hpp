@@ -1,6 +1,6 @@
 #pragma once
 
-#include "text/json.hpp"
+#include "content/json.hpp"
 
 namespace ebb::detail {
 

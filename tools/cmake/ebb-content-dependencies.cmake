@@ -1,4 +1,4 @@
-# Finds the libraries that ebb::resource links, and lists those that are missing in ebb_missing. Both Ebb's own build
+# Finds the libraries that ebb::content links, and lists those that are missing in ebb_missing. Both Ebb's own build
 # and the installed static libraries use it.
 set(ebb_missing "")
 

@@ -1,7 +1,7 @@
 #include "content/limits.hpp"
-#include "scan/builtin.hpp"
-#include "scan/member_strings.hpp"
-#include "scan/text_stream.hpp"
+#include "content/scan/builtin.hpp"
+#include "content/scan/member_strings.hpp"
+#include "content/scan/text_stream.hpp"
 
 #include <ebb/detail/text.hpp>
 

@@ -1,9 +1,12 @@
+#include <ebb/detail/files.hpp>
 #include <ebb/detail/text.hpp>
 #include <ebb/scanner.hpp>
 
 #include "content/limits.hpp"
-#include "scan/builtin.hpp"
-#include "scan/text_stream.hpp"
+#include "content/scan/builtin.hpp"
+#include "content/scan/text_stream.hpp"
+
+#include <algorithm>
 
 namespace ebb {
 namespace {
@@ -15,7 +18,7 @@ std::string as_suffix(std::string_view extension) {
 }  // namespace
 
 Result<std::string> ScanFile::text() {
-    if (size() > detail::limits::document_size) return detail::limits::too_large(size(), detail::limits::document_size);
+    if (size() > detail::limits::document_size) return detail::too_large(size(), detail::limits::document_size);
     std::string text;
     text.reserve(static_cast<std::size_t>(size()));
     detail::TextStream stream(*this, 0, size());
@@ -32,23 +35,28 @@ Scanners::Scanners() {
     add(".world", detail::scan_tiled_world);
     add(".obj", detail::scan_obj);
     add(".mtl", detail::scan_mtl);
+    for (Entry& entry : entries_) entry.built_in = true;
+}
+
+bool detail::are_built_in(const Scanners& scanners) noexcept {
+    return std::ranges::all_of(scanners.entries_, &Scanners::Entry::built_in);
 }
 
 void Scanners::add(std::string_view extension, Scanner scanner) {
     remove(extension);
-    if (scanner) entries_.emplace_back(as_suffix(extension), std::move(scanner));
+    if (scanner) entries_.push_back({as_suffix(extension), std::move(scanner)});
 }
 
 void Scanners::remove(std::string_view extension) {
     const std::string suffix = as_suffix(extension);
-    std::erase_if(entries_, [&](const auto& entry) { return entry.first == suffix; });
+    std::erase_if(entries_, [&](const auto& entry) { return entry.suffix == suffix; });
 }
 
 const Scanner* Scanners::find(std::string_view name) const {
     const std::string folded = detail::fold_case(name);
     const Scanner* found = nullptr;
     std::size_t longest = 0;
-    for (const auto& [suffix, scanner] : entries_) {
+    for (const auto& [suffix, scanner, built_in] : entries_) {
         if (suffix.size() > longest && folded.ends_with(suffix)) {
             found = &scanner;
             longest = suffix.size();

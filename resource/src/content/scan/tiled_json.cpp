@@ -1,6 +1,6 @@
 #include "content/limits.hpp"
-#include "scan/builtin.hpp"
-#include "scan/text_stream.hpp"
+#include "content/scan/builtin.hpp"
+#include "content/scan/text_stream.hpp"
 
 namespace ebb::detail {
 namespace {

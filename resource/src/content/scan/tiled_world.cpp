@@ -1,7 +1,7 @@
 #include "content/limits.hpp"
-#include "scan/builtin.hpp"
-#include "scan/member_strings.hpp"
-#include "scan/text_stream.hpp"
+#include "content/scan/builtin.hpp"
+#include "content/scan/member_strings.hpp"
+#include "content/scan/text_stream.hpp"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -20,6 +20,7 @@ PCRE2_SPTR units(const std::string& text) { return reinterpret_cast<PCRE2_SPTR>(
 Error pattern_error(ErrorCode code, std::string_view pattern, int pcre2_error) {
     std::array<PCRE2_UCHAR, 256> why{};
     pcre2_get_error_message(pcre2_error, why.data(), why.size());
+    if (pcre2_error == PCRE2_ERROR_HEAP_FAILED || pcre2_error == PCRE2_ERROR_NOMEMORY) code = ErrorCode::out_of_memory;
     return {code, fmt::format("pattern \"{}\": {}", printable(pattern), reinterpret_cast<const char*>(why.data()))};
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "text/encoding.hpp"
-#include "text/json.hpp"
+#include "content/json.hpp"
 
+#include <ebb/detail/encoding.hpp>
 #include <ebb/scanner.hpp>
 
 namespace ebb::detail {

@@ -1,4 +1,8 @@
-#include "text/encoding.hpp"
+#include <ebb/detail/encoding.hpp>
+
+#include <boost/locale/utf.hpp>
+
+#include <iterator>
 
 namespace ebb::detail {
 namespace {
@@ -8,13 +12,7 @@ char32_t byte_at(std::string_view bytes, std::size_t i) { return static_cast<uns
 bool is_surrogate(char32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
 
 void append_code(char32_t code, std::string& text) {
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-        return;
-    }
-    const int tail = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += static_cast<char>((0xFF80U >> tail) | code >> (6 * tail));
-    for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+    boost::locale::utf::utf_traits<char>::encode(code, std::back_inserter(text));
 }
 
 char32_t from_windows_1252(char32_t byte) {

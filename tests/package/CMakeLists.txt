@@ -1,3 +1,8 @@
+find_program(EBB_BASH bash)
+if(EBB_BASH)
+    add_test(NAME package.layers COMMAND "${EBB_BASH}" "${CMAKE_CURRENT_SOURCE_DIR}/layers")
+endif()
+
 # The programs here are built outside the checkout, by `run` and `wine`. This target only gives their flags to
 # clang-tidy and to editors.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

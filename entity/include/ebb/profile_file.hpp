@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+// All of this is in ebb::config.
 namespace ebb {
 
 /// Reads and validates a profile file's text. It fails with every problem, one a line, each beginning with
@@ -22,6 +23,8 @@ public:
 
     /// Loads the file now, and again whenever it changes; it looks once per `interval` of real time. After a bad load
     /// the running configuration stays and the watch goes on; a bad reload is reported. Replaces any earlier watch.
+    /// A file that is missing, malformed or has lost a setting counts once it has stayed so for a second, since a save
+    /// passes through those states.
     Result<> watch(const std::filesystem::path& path, Duration interval = std::chrono::milliseconds(250));
     /// Ends the watch. The configuration stays.
     void stop();

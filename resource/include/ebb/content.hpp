@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+// This header, <ebb/pack.hpp> and <ebb/scanner.hpp> are ebb::content.
 namespace ebb {
 
 /// How a loose folder is read. A pack has these choices built in.

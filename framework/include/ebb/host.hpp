@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ebb/detail/reference_trim.hpp>
 #include <ebb/detail/type_id.hpp>
 #include <ebb/module.hpp>
 #include <ebb/result.hpp>
@@ -141,7 +142,7 @@ private:
     Module& adopt(detail::TypeId type, Test test, bool has_options,
                   const std::function<std::unique_ptr<Module>()>& make);
     /// The part of a tick that is seldom needed.
-    void attend();
+    void attend(Duration elapsed);
     void ask_to_end() noexcept;
     void stop_modules();
 
@@ -152,6 +153,7 @@ private:
     std::vector<std::size_t> running_;
     /// The modules whose constructors are running, the innermost last.
     std::vector<detail::TypeId> constructing_;
+    detail::ReferenceAging aging_;
     Duration real_time_{};
     Duration game_time_{};
     std::uint64_t frame_ = 0;

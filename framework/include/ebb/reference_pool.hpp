@@ -60,7 +60,8 @@ struct ReferenceStats {
     std::uint64_t bytes = 0;
 };
 
-/// The process's pool of IReference objects. Every function may be called from any thread.
+/// The process's pool of IReference objects. Every function may be called from any thread. The ticks of any host
+/// destroy the idle objects that nothing has needed for half a minute.
 class ReferencePool {
 public:
     ReferencePool() = delete;
@@ -76,13 +77,15 @@ public:
     /// idle already, or not from the pool. If `clear` throws, the object is destroyed. O(1).
     static bool release(IReference* object);
 
-    /// Creates objects until `count` are idle. Returns false if the allocator has no memory.
+    /// Creates objects until `count` are idle, and keeps that many from going with time. Returns false if the allocator
+    /// has no memory.
     template <class T>
     static bool reserve(std::size_t count) {
         return reserve(detail::ShelfOf<T>::shelf(), count);
     }
 
-    /// Destroys idle objects until `keep` are left, and returns how many went. Other threads keep their bounded caches.
+    /// Destroys idle objects until `keep` are left, and returns how many went. With none to keep, each other thread
+    /// destroys its own few at its next release.
     template <class T>
     static std::size_t trim(std::size_t keep = 0) {
         return trim(detail::ShelfOf<T>::shelf(), keep);

@@ -116,8 +116,9 @@ Module& Host::adopt(detail::TypeId type, Test test, bool has_options,
     });
 }
 
-void Host::attend() {
-    core_->attend_at_ = never;
+void Host::attend(Duration elapsed) {
+    // Before the inbox is looked at, so that work which comes later sets it back.
+    core_->attend_at_ = aging_.update(real_time_, elapsed, core_->tick_budget);
     for (std::size_t added = update_order_.size(); added < modules_.size(); ++added) {
         const auto priority_of = [&](std::size_t index) { return modules_[index].priority; };
         update_order_.insert(std::ranges::upper_bound(update_order_, priority_of(added), std::greater<>(), priority_of),
@@ -151,7 +152,7 @@ void Host::tick(Duration real, Duration game) {
     detail::guarded(core, [&] {
         core.ticking_.store(true, std::memory_order_relaxed);
         if (real_time_ >= core.attend_at_.load(std::memory_order_relaxed)) [[unlikely]]
-            attend();
+            attend(real);
         // By position, since adding a module may move the list.
         for (std::size_t turn = 0, turns = update_order_.size(); turn < turns; ++turn) {
             if (!core.call([&] { modules_[update_order_[turn]].module->update(tick); })) break;

@@ -1,8 +1,7 @@
 #include <ebb/detail/reference_seam.hpp>
 #include <ebb/diagnostics.hpp>
 
-#include <fmt/core.h>
-
+#include "host/short_message.hpp"
 #include "reference/shelf.hpp"
 
 namespace ebb::detail {
@@ -12,7 +11,7 @@ Ledger::Block Ledger::allocate(std::size_t size, std::size_t alignment) const {
     std::byte* const memory = shelf_->allocate_block(allocator, size, alignment);
     if (memory == nullptr) {
         report(Severity::error, ErrorCode::out_of_memory,
-               fmt::format("the allocator has no memory for a {}", shelf_->name()));
+               ShortMessage({"the allocator has no memory for a ", shelf_->name()}));
     }
     return {memory, &allocator, size, alignment};
 }

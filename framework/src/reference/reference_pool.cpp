@@ -2,13 +2,10 @@
 #include <ebb/diagnostics.hpp>
 #include <ebb/reference_pool.hpp>
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cstdlib>
-#include <deque>
 
-#include "immortal.hpp"
+#include "host/short_message.hpp"
+#include "reference/shelf_registry.hpp"
 #include "reference/thread_caches.hpp"
 
 namespace ebb {
@@ -16,36 +13,14 @@ namespace {
 
 using detail::Shelf;
 
-class ShelfRegistry {
-public:
-    Shelf& add(const detail::ReferenceType& type) {
-        const std::lock_guard lock(mutex_);
-        return shelves_.emplace_back(type, static_cast<std::uint32_t>(shelves_.size()));
+/// A type has a shelf in each binary that acquires it, since its objects point into that binary's code.
+template <class Visit>
+void for_each_of_type(Shelf& shelf, Visit visit) {
+    if (shelf.retired()) return visit(shelf);
+    for (Shelf* each = &shelf.first_of_type(); each != nullptr; each = each->next_of_type()) {
+        if (!each->retired()) visit(*each);
     }
-
-    std::vector<Shelf*> live() {
-        const std::lock_guard lock(mutex_);
-        std::vector<Shelf*> result;
-        for (Shelf& shelf : shelves_) {
-            if (!shelf.retired()) result.push_back(&shelf);
-        }
-        return result;
-    }
-
-    /// A type has a shelf in each binary that acquires it, since its objects point into that binary's code.
-    std::vector<Shelf*> with_type_of(Shelf& shelf) {
-        if (shelf.retired()) return {&shelf};
-        std::vector<Shelf*> result = live();
-        std::erase_if(result, [&](const Shelf* other) { return !other->same_type(shelf); });
-        return result;
-    }
-
-private:
-    std::mutex mutex_;
-    std::deque<Shelf> shelves_;
-};
-
-ShelfRegistry& registry() { return detail::immortal<ShelfRegistry>(); }
+}
 
 constinit std::atomic<bool> process_exiting{false};
 
@@ -53,7 +28,7 @@ constinit std::atomic<bool> process_exiting{false};
 
 namespace detail {
 
-ShelfLink::ShelfLink(const ReferenceType& type) : shelf_(&registry().add(type)) {}
+ShelfLink::ShelfLink(const ReferenceType& type) : shelf_(&shelf_registry().add(type)) {}
 
 // At an unload no thread may be using the binary's types, so every cache can be emptied. At exit others may still run.
 ShelfLink::~ShelfLink() { shelf_->retire(find_thread_cache(*shelf_), !process_exiting.load()); }
@@ -64,7 +39,7 @@ Shelf* ShelfLink::watch_exit() const {
     return shelf_;
 }
 
-void bind_cache(Shelf& shelf, ReferenceCache** cache) {
+void bind_cache(Shelf& shelf, ReferenceCache** cache) noexcept {
     if (ThreadCache* const mine = open_thread_cache(shelf)) shelf.bind(*mine, cache);
 }
 
@@ -82,17 +57,19 @@ bool release_slowly(IReference& object, bool cleared) {
     Shelf& shelf = Shelf::of(object);
     if (!cleared) {
         if (state == idle_state || (state & stored_bit) != 0) {
-            refuse(ErrorCode::double_release, fmt::format("released a {} that was released already", shelf.name()));
+            refuse(ErrorCode::double_release,
+                   ShortMessage({"released a ", shelf.name(), " that was released already"}));
             return false;
         }
         if (state == owned_state) {
-            refuse(ErrorCode::in_use, fmt::format("released a {} that an object pool owns", shelf.name()));
+            refuse(ErrorCode::in_use, ShortMessage({"released a ", shelf.name(), " that an object pool owns"}));
             return false;
         }
         ReferenceAccess::set_state(object, idle_state);
         Finally on_throw([&] { shelf.discard(object); });
         object.clear();
         on_throw.dismiss();
+        if (shelf.renews()) return shelf.renew(open_thread_cache(shelf), object), true;
     }
     shelf.take_back(open_thread_cache(shelf), object);
     return true;
@@ -101,6 +78,11 @@ bool release_slowly(IReference& object, bool cleared) {
 void release_owned(IReference& object) {
     ReferenceAccess::set_state(object, Shelf::of(object).tag());
     release_slowly(object, false);
+}
+
+WholeObject whole_of(const IReference& object) noexcept {
+    auto& pooled = const_cast<IReference&>(object);
+    return Shelf::of(pooled).whole_of(pooled);
 }
 
 }  // namespace detail
@@ -115,35 +97,32 @@ bool ReferencePool::reserve(Shelf& shelf, std::size_t count) { return shelf.rese
 
 std::size_t ReferencePool::trim(Shelf& shelf, std::size_t keep) {
     std::size_t destroyed = 0;
-    for (Shelf* const each : registry().with_type_of(shelf)) {
-        destroyed += each->trim(detail::find_thread_cache(*each), each == &shelf ? keep : 0);
-    }
+    for_each_of_type(shelf, [&](Shelf& each) {
+        destroyed += each.trim(detail::find_thread_cache(each), &each == &shelf ? keep : 0);
+    });
     return destroyed;
 }
 
 std::size_t ReferencePool::trim_all() {
     std::size_t destroyed = 0;
-    for (Shelf* const shelf : registry().live()) destroyed += shelf->trim(detail::find_thread_cache(*shelf), 0);
+    for (std::uint32_t index = 0; Shelf* const shelf = detail::shelf_registry().at(index); ++index) {
+        if (!shelf->retired()) destroyed += shelf->trim(detail::find_thread_cache(*shelf), 0);
+    }
     return destroyed;
 }
 
 ReferenceStats ReferencePool::stats(Shelf& shelf) {
     ReferenceStats result;
-    for (Shelf* const each : registry().with_type_of(shelf)) each->add_stats(result);
+    for_each_of_type(shelf, [&](Shelf& each) { each.add_stats(result); });
     return result;
 }
 
 std::vector<ReferenceStats> ReferencePool::all_stats() {
     std::vector<ReferenceStats> result;
-    std::vector<Shelf*> firsts;
-    for (Shelf* const shelf : registry().live()) {
-        const auto first = std::ranges::find_if(firsts, [&](const Shelf* seen) { return seen->same_type(*shelf); });
-        const auto row = static_cast<std::size_t>(first - firsts.begin());
-        if (first == firsts.end()) {
-            firsts.push_back(shelf);
-            result.emplace_back();
-        }
-        shelf->add_stats(result[row]);
+    for (std::uint32_t index = 0; Shelf* const shelf = detail::shelf_registry().at(index); ++index) {
+        Shelf* first = &shelf->first_of_type();
+        while (first != shelf && first->retired()) first = first->next_of_type();
+        if (first == shelf && !shelf->retired()) result.push_back(stats(*shelf));
     }
     return result;
 }

@@ -3,9 +3,11 @@
 #include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <bit>
+#include <thread>
+
+#include "host/short_message.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -25,16 +27,33 @@ std::uint64_t releases_into(const ThreadCache& cache) {
 }  // namespace
 
 Shelf::Shelf(const ReferenceType& type, std::uint32_t index)
-    : type_(type), name_(type.id.name()), index_(index), store_(*this, type.size, type.alignment) {}
+    : type_(type),
+      name_(type.name),
+      index_(index),
+      cache_capacity_(std::clamp(cache_bytes / type.size, fewest_cached, most_cached)),
+      store_(*this, type.size, type.alignment) {}
 
 Slab& Shelf::slab_of(IReference& object) noexcept {
     return *reinterpret_cast<Slab*>(reinterpret_cast<std::byte*>(&object) - ReferenceAccess::slab_offset(object));
 }
 
+WholeObject Shelf::whole_of(IReference& object) const noexcept {
+    return {type_.index, store_.cell_at(slab_of(object), reinterpret_cast<std::byte*>(&object)).memory};
+}
+
+void Shelf::join(Shelf& first) noexcept {
+    first_of_type_ = &first;
+    if (&first == this) return;
+    Shelf* last = &first;
+    while (last->next_of_type() != nullptr) last = last->next_of_type();
+    last->next_of_type_.store(this);
+}
+
 std::unique_ptr<ThreadCache> Shelf::open_cache() {
     auto cache = std::make_unique<ThreadCache>();
-    cache->capacity = std::clamp(cache_bytes / type_.size, fewest_cached, most_cached);
-    cache->storage = std::make_unique<IReference*[]>(cache->capacity);
+    cache->capacity.store(cache_capacity_, relaxed);
+    cache->refill_size = cache_capacity_ / 2;
+    cache->storage = std::make_unique<IReference*[]>(cache_capacity_);
     cache->items = cache->storage.get();
     cache->tag = tag();
     cache->shelf = this;
@@ -59,8 +78,22 @@ void Shelf::close_cache(ThreadCache& cache) {
     std::erase(caches_, &cache);
 }
 
-void Shelf::deposit(IReference& object) {
-    if (depot_.size() < depot_capacity) return depot_.push_back(&object);
+void Shelf::deposit(IReference& object) noexcept {
+    depot_.size() < depot_.capacity() ? depot_.push_back(&object) : store(object);
+}
+
+void Shelf::widen_depot(std::size_t added) noexcept {
+    const std::size_t wanted = std::bit_ceil(std::min(depot_capacity, depot_.size() + std::min(added, depot_capacity)));
+    if (wanted > depot_.capacity()) attempt([&] { depot_.reserve(wanted); });
+}
+
+void Shelf::store_oldest(std::size_t count) noexcept {
+    const auto end = depot_.begin() + static_cast<std::ptrdiff_t>(std::min(count, depot_.size()));
+    std::for_each(depot_.begin(), end, [this](IReference* object) { store(*object); });
+    depot_.erase(depot_.begin(), end);
+}
+
+void Shelf::store(IReference& object) noexcept {
     Slab& slab = slab_of(object);
     if (slab.first_stored == 0) slab.next_with_stored = std::exchange(with_stored_, &slab);
     ReferenceAccess::set_state(object,
@@ -78,23 +111,60 @@ IReference* Shelf::withdraw_stored() noexcept {
     return object;
 }
 
-void Shelf::refill(ThreadCache& cache) {
-    while (stored_ != 0 && depot_.size() < cache.capacity / 2) depot_.push_back(withdraw_stored());
-    const std::size_t count = std::min(depot_.size(), cache.capacity / 2);
-    std::copy(depot_.end() - static_cast<std::ptrdiff_t>(count), depot_.end(), cache.items);
-    depot_.resize(depot_.size() - count);
+std::size_t Shelf::withdraw(IReference** into, std::size_t count) noexcept {
+    const std::size_t listed = std::min(count, depot_.size());
+    const std::size_t chained = std::min(count - listed, stored_);
+    std::generate_n(into, chained, [this] { return withdraw_stored(); });
+    std::copy(depot_.end() - static_cast<std::ptrdiff_t>(listed), depot_.end(), into + chained);
+    depot_.resize(depot_.size() - listed);
+    unneeded_ = std::min(unneeded_, shared());
+    return listed + chained;
+}
+
+void Shelf::refill(ThreadCache& cache) noexcept {
+    const std::size_t count = withdraw(cache.items, cache.refill_size);
+    cache.refill_size = std::min(2 * cache.refill_size, cache_capacity_ / 2);
     cache.size.store(count, relaxed);
     cache.moved_in += count;
 }
 
-void Shelf::spill(ThreadCache& cache, std::size_t count) {
+void Shelf::spill(ThreadCache& cache, std::size_t count) noexcept {
     const std::size_t size = cache.size.load(relaxed);
     IReference** const first = cache.items + size - count;
-    const std::size_t fitting = std::min(count, depot_capacity - std::min(depot_capacity, depot_.size()));
+    const std::size_t fitting = std::min(count, depot_.capacity() - depot_.size());
     depot_.insert(depot_.end(), first, first + fitting);
-    std::for_each(first + fitting, first + count, [this](IReference* object) { deposit(*object); });
+    std::for_each(first + fitting, first + count, [this](IReference* object) { store(*object); });
     cache.size.store(size - count, relaxed);
     cache.moved_in -= count;
+}
+
+void Shelf::flush(ThreadCache& cache) noexcept {
+    spill(cache, cache.size.load(relaxed));
+    cache.refill_size = 1;
+    cache.capacity.store(cache_capacity_, relaxed);
+    cache.doomed = false;
+}
+
+void Shelf::recall_caches(ThreadCache* own, bool doomed) noexcept {
+    for (ThreadCache* const cache : caches_) {
+        if (cache->size.load(relaxed) == 0) continue;
+        cache->capacity.store(0, relaxed);
+        cache->doomed |= doomed;
+    }
+    if (own != nullptr) flush(*own);
+}
+
+void Shelf::make_room(ThreadCache& cache) noexcept {
+    std::unique_lock lock(mutex_);
+    if (cache.capacity.load(relaxed) != 0) {
+        widen_depot(cache_capacity_ / 2);
+        return spill(cache, cache_capacity_ / 2);
+    }
+    const std::size_t doomed = cache.doomed ? cache.size.load(relaxed) : 0;
+    flush(cache);
+    store_oldest(doomed);
+    lock.unlock();
+    destroy_stored(doomed);
 }
 
 IReference* Shelf::acquire(ThreadCache* cache) {
@@ -110,6 +180,9 @@ IReference* Shelf::acquire(ThreadCache* cache) {
             cache->acquired.store(cache->acquired.load(relaxed) + 1, relaxed);
             poison(*object, false);
         }
+    } else if (const std::lock_guard lock(mutex_); withdraw(&object, 1) != 0) {
+        ++acquired_;
+        poison(*object, false);
     }
     if (object == nullptr) {
         object = create();
@@ -131,13 +204,34 @@ void Shelf::take_back(ThreadCache* cache, IReference& cleared) {
         ++released_;
         return;
     }
-    if (cache->size.load(relaxed) == cache->capacity) {
-        const std::lock_guard lock(mutex_);
-        spill(*cache, cache->capacity / 2);
-    }
+    while (cache->size.load(relaxed) >= cache->capacity.load(relaxed)) make_room(*cache);
     const std::size_t size = cache->size.load(relaxed);
     cache->items[size] = &cleared;
     cache->size.store(size + 1, relaxed);
+}
+
+void Shelf::renew(ThreadCache* cache, IReference& cleared) {
+    const SlabStore::Cell cell = store_.cell_at(slab_of(cleared), reinterpret_cast<std::byte*>(&cleared));
+    const std::uint32_t offset = ReferenceAccess::slab_offset(cleared);
+    cleared.~IReference();
+    IReference* fresh = nullptr;
+#if __cpp_exceptions
+    try {
+        fresh = type_.construct(cell.memory);
+    } catch (...) {
+        // A release cannot fail. The next acquire tries again, and has a caller to tell.
+        const std::lock_guard lock(mutex_);
+        store_.give_back(cell);
+        ++destroyed_;
+        ++released_;
+        return;
+    }
+#else
+    fresh = type_.construct(cell.memory);
+#endif
+    ReferenceAccess::slab_offset(*fresh) = offset;
+    ReferenceAccess::set_state(*fresh, idle_state);
+    take_back(cache, *fresh);
 }
 
 IReference* Shelf::create() {
@@ -145,7 +239,7 @@ IReference* Shelf::create() {
     const SlabStore::Cell cell = store_.take();
     lock.unlock();
     if (cell.memory == nullptr) {
-        report(Severity::error, ErrorCode::out_of_memory, fmt::format("the allocator has no memory for a {}", name_));
+        report(Severity::error, ErrorCode::out_of_memory, ShortMessage({"the allocator has no memory for a ", name_}));
         return nullptr;
     }
     Finally undo([&] {
@@ -185,6 +279,11 @@ void Shelf::poison(IReference& object, bool poisoned) const {
 bool Shelf::reserve(std::size_t count) {
     ReferenceStats stats;
     add_stats(stats);
+    {
+        const std::lock_guard lock(mutex_);
+        reserved_ = std::max(reserved_, count);
+        widen_depot(count - std::min(count, depot_.size()));
+    }
     for (std::uint64_t idle = stats.idle; idle < count; ++idle) {
         IReference* const object = create();
         if (object == nullptr) return false;
@@ -198,21 +297,52 @@ bool Shelf::reserve(std::size_t count) {
 }
 
 std::size_t Shelf::trim(ThreadCache* cache, std::size_t keep) {
-    std::vector<IReference*> doomed;
     {
         const std::lock_guard lock(mutex_);
-        if (cache != nullptr) spill(*cache, cache->size.load(relaxed));
-        if (depot_.size() + stored_ <= keep) return 0;
-        doomed.swap(depot_);
-        while (stored_ != 0) doomed.push_back(withdraw_stored());
-        // Keeping neighbours lets the other slabs empty.
-        const auto kept_end = doomed.begin() + static_cast<std::ptrdiff_t>(keep);
-        if (keep != 0) std::nth_element(doomed.begin(), kept_end, doomed.end(), std::less<>());
-        std::for_each(doomed.begin(), kept_end, [this](IReference* object) { deposit(*object); });
+        reserved_ = std::min(reserved_, keep);
     }
-    std::for_each(doomed.begin() + static_cast<std::ptrdiff_t>(keep), doomed.end(),
-                  [this](IReference* object) { destroy(*object); });
-    return doomed.size() - keep;
+    return destroy_stored(doom_all_but(cache, keep));
+}
+
+std::size_t Shelf::doom_all_but(ThreadCache* cache, std::size_t keep) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (keep == 0) recall_caches(cache, true);
+    if (cache != nullptr) flush(*cache);
+    if (keep != 0 && shared() <= keep) return 0;
+    // They then go slab by slab, so those that are kept are neighbours, and the other slabs empty.
+    store_oldest(depot_.size());
+    if (keep == 0) depot_ = std::vector<IReference*>();
+    return stored_ - keep;
+}
+
+std::size_t Shelf::doom_unneeded(ThreadCache* cache) noexcept {
+    const std::lock_guard lock(mutex_);
+    const std::size_t doomed = unneeded_ - std::min(unneeded_, reserved_);
+    store_oldest(doomed - std::min(doomed, stored_));
+    recall_caches(cache, false);
+    unneeded_ = shared();
+    if (doomed != 0 && doomed == unneeded_) depot_ = std::vector<IReference*>();
+    unneeded_ -= doomed;
+    return doomed;
+}
+
+std::size_t Shelf::destroy_doomed(std::size_t count) noexcept {
+    ++destroying_;
+    const std::size_t destroyed = retired() ? 0 : destroy_stored(count);
+    --destroying_;
+    return destroyed;
+}
+
+std::size_t Shelf::destroy_stored(std::size_t count) noexcept {
+    for (std::size_t destroyed = 0; destroyed < count; ++destroyed) {
+        std::unique_lock lock(mutex_);
+        if (stored_ == 0) return destroyed;
+        IReference* const object = withdraw_stored();
+        unneeded_ = std::min(unneeded_, shared());
+        lock.unlock();
+        destroy(*object);
+    }
+    return count;
 }
 
 void Shelf::retire(ThreadCache* cache, bool other_threads_too) {
@@ -227,6 +357,7 @@ void Shelf::retire(ThreadCache* cache, bool other_threads_too) {
         }
     }
     trim(nullptr, 0);
+    while (other_threads_too && destroying_ != 0) std::this_thread::yield();
 }
 
 std::byte* Shelf::allocate_block(Allocator& allocator, std::size_t size, std::size_t alignment) {

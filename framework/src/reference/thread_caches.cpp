@@ -56,16 +56,19 @@ ThreadCache* find_thread_cache(const Shelf& shelf) noexcept {
     return table != nullptr && shelf.index() < table->size() ? (*table)[shelf.index()].get() : nullptr;
 }
 
-ThreadCache* open_thread_cache(Shelf& shelf) {
+ThreadCache* open_thread_cache(Shelf& shelf) noexcept {
     if (shelf.retired()) return nullptr;
     if (ThreadCache* const cache = find_thread_cache(shelf)) return cache;
     if (ending) return nullptr;
-    if (table == nullptr) {
-        table = new CacheTable();
-        close_at_thread_exit();
-    }
-    if (table->size() <= shelf.index()) table->resize(shelf.index() + 1);
-    return ((*table)[shelf.index()] = shelf.open_cache()).get();
+    attempt([&] {
+        if (table == nullptr) {
+            table = new CacheTable();
+            close_at_thread_exit();
+        }
+        if (table->size() <= shelf.index()) table->resize(shelf.index() + 1);
+        (*table)[shelf.index()] = shelf.open_cache();
+    });
+    return find_thread_cache(shelf);
 }
 
 }  // namespace ebb::detail

@@ -6,16 +6,24 @@
 
 namespace ebb {
 
+namespace detail {
+class EmptiedKeys;
+}
+
 /// First-in, first-out pools of plain movable values, under a name or under their type. It needs no host.
 /// Every call belongs to the thread that created it. `get` and `push` are O(1) and allocate nothing once warm.
+/// A key that is empty and has no `max` is forgotten once some hundreds of others have emptied.
 class KeyedPools {
 public:
+    KeyedPools();
+    ~KeyedPools();
+
     /// The oldest idle value. Empty on a miss; a key that holds another type is reported too.
     template <class T>
     [[nodiscard]] std::optional<T> get(Name key = key_of<T>()) {
         detail::PoolEntry* const entry = take(key, detail::type_index<Value<T>>());
         if (entry == nullptr) return std::nullopt;
-        const Discard discard{*entry};
+        const Discard discard{*this, *entry};
         return std::move(detail::object_as<Value<T>>(entry)->target());
     }
 
@@ -92,11 +100,9 @@ private:
     struct Value final : Object<T> {};
 
     struct Discard {
+        KeyedPools& pools;
         detail::PoolEntry& entry;
-        ~Discard() {
-            const detail::Guard guard(entry.pool().host());
-            entry.pool().discard(entry);
-        }
+        ~Discard() { pools.discard(entry); }
     };
 
     template <class T>
@@ -105,15 +111,20 @@ private:
             if (Result<> usable = check_type(*core, detail::type_index<Value<T>>()); !usable) return usable.error();
             return detail::PoolAccess::pool<Value<T>>(core->shared_from_this());
         }
+        note_new(key);
         return manager_.create<Value<T>>(key, {.order = SpawnOrder::oldest_first});
     }
 
+    /// Null if there is none, and on another thread.
     [[nodiscard]] detail::PoolCore* find(Name key) const noexcept;
+    void note_new(Name key) noexcept;
+    void discard(detail::PoolEntry& taken) noexcept;
     detail::PoolEntry* take(Name key, std::uint32_t type);
     static Result<> check_type(const detail::PoolCore& pool, std::uint32_t type);
     static Result<> check_sizes(Name key, std::size_t max, std::size_t prefill);
     static Name type_key(std::string_view type, std::uint32_t index);
 
+    std::unique_ptr<detail::EmptiedKeys> emptied_;
     ObjectPoolManager manager_;
 };
 

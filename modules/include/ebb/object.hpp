@@ -31,7 +31,9 @@ private:
 };
 
 /// What an ObjectPool holds. Its hooks run on the host's thread, and may call back into any pool.
-class ObjectBase : public IReference {
+/// A type that does not override `clear` is destroyed and constructed again after each release, so no member outlasts
+/// it. One that does keeps what its `clear` leaves, such as the capacity of its containers.
+class ObjectBase : public IReference, detail::ClearIsOptional {
 public:
     ObjectBase() noexcept = default;
     ObjectBase(const ObjectBase&) = delete;
@@ -67,7 +69,7 @@ private:
     virtual void destroy_target() {}
     /// The last step of a release. An object that its layer has placed, and not acquired, ends itself here.
     virtual void dispose() { detail::release_owned(*this); }
-    /// An object that this one keeps a spawn of by itself, for reports.
+    /// An instance's asset, of which it keeps a spawn by itself. For reports.
     [[nodiscard]] virtual ObjectId held_object() const { return {}; }
 
     detail::PoolEntry entry_;
@@ -111,6 +113,8 @@ class Object : public ObjectBase {
 public:
     Object() noexcept {}
     ~Object() override { Object::destroy_target(); }
+
+    void clear() override { destroy_target(); }
 
     /// For `ObjectPool::add`.
     [[nodiscard]] static detail::Wrapped<Target> wrap(Target target) { return {std::move(target)}; }

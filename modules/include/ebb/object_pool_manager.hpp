@@ -14,7 +14,8 @@ class Host;
 class ObjectPoolManager final : public Module {
 public:
     explicit ObjectPoolManager(Host& host);
-    /// Without a host no time passes, so nothing expires. It belongs to the thread that created it.
+    /// Without a host no time passes, so nothing expires, and what would wait for a tick is done at once. It belongs to
+    /// the thread that created it; what others leave for it is done by its next add, sweep or collect.
     ObjectPoolManager();
     ~ObjectPoolManager() override;
 
@@ -39,9 +40,10 @@ public:
     Result<> destroy(const AnyPool& pool);
 
     /// Keeps `used` until `user` is released or the dependency is removed. Any two objects of this manager will do, and
-    /// a repeated dependency counts again. Refused if it closes a cycle, which costs a search only if `user` has
-    /// dependents itself.
+    /// a repeated dependency counts again. Refused if it closes a cycle, which costs a search of what `used`
+    /// needs or of what needs `user`, whichever is less.
     Result<> add_dependency(ObjectId user, ObjectId used);
+    /// O(the dependencies of `user` or the dependents of `used`, whichever are fewer).
     Result<> remove_dependency(ObjectId user, ObjectId used);
 
     /// `AnyPool::sweep` on every pool, lowest priority first. Returns how many objects went, like the next three.
@@ -55,11 +57,13 @@ public:
     /// The same, but by the coming ticks, under their budget.
     void collect_gradually(std::span<const ObjectId> objects);
 
-    /// Makes the coming ticks release all that is unused, lowest priority first, whatever floors and batches say.
-    /// It ends when nothing is left, or after two seconds.
+    /// Makes the coming ticks release all that is unused now and stays so, lowest priority first, whatever floors and
+    /// batches say; then what only that held; then the ReferencePool's idle objects. O(1). Any thread; from another
+    /// than the host's, it counts from the next tick.
     void signal_low_memory();
 
-    /// What one tick may release, over all pools. The default is 256 objects.
+    /// What one tick may release, over all pools. The default is 256 objects. It bounds the vetoes that a tick asks
+    /// likewise, though to no fewer than 64, and its other work in proportion.
     void set_tick_budget(const Budget& budget);
     /// Whether a tick left due work for the next one.
     [[nodiscard]] bool has_due_work() const noexcept;
@@ -68,7 +72,8 @@ public:
     void sample_costs(std::uint32_t period);
 
     /// Why an object is not released: one line for each thing that keeps it, such as
-    /// `bundle ships <- asset hull.png <- 2 handles`. Empty if the object is gone. O(all objects).
+    /// `bundle ships <- asset hull.png <- 2 handles`. Empty if the object is gone. O(what keeps it), and
+    /// O(instances) more if that includes an asset.
     [[nodiscard]] std::vector<std::string> why_alive(ObjectId object) const;
     /// Every object and dependency, as Graphviz. O(all objects).
     [[nodiscard]] std::string retention_graph() const;

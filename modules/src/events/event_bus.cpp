@@ -3,6 +3,8 @@
 #include <ebb/diagnostics.hpp>
 #include <ebb/event_bus.hpp>
 
+#include <fmt/core.h>
+
 #include <list>
 
 namespace ebb {
@@ -13,29 +15,43 @@ struct detail::EventChannel {
     Handlers handlers;
     std::size_t subscribed = 0;
     std::uint64_t serials = 0;
-    HostCore* host = nullptr;
 };
 
 struct detail::EventHandler {
     std::function<void(const std::byte*)> call;
-    EventChannel* channel;
+    std::shared_ptr<HostCore> host;
+    /// Null once it is out of the channel's list.
+    EventChannel* channel = nullptr;
     EventChannel::Handlers::iterator position;
-    std::uint64_t serial;
+    std::uint64_t serial = 0;
     /// `HostCore::moment`. It may refer to any module that existed then, so it ends when the first of those stops.
-    std::uint64_t since;
+    std::uint64_t since = 0;
     /// A running handler stays in its list, so that the delivery can step past it.
     unsigned running = 0;
+    /// Any thread sets `muted`; the host's then ends it.
+    std::atomic<bool> muted{false};
     bool ended = false;
+    /// Keeps it while its end is in the host's inbox.
+    std::shared_ptr<EventHandler> self;
 
-    /// The caller holds a reference, so the handler's captures are destroyed only once the list is whole again.
-    void erase_if_done() const {
-        if (ended && running == 0) channel->handlers.erase(position);
+    void end() noexcept {
+        muted.store(true, std::memory_order_relaxed);
+        if (std::exchange(ended, true)) return;
+        --channel->subscribed;
+        erase_if_done();
+    }
+
+    /// The caller holds a reference. The captures go last, once the list is whole again, and on this thread.
+    void erase_if_done() noexcept {
+        if (!ended || running != 0 || channel == nullptr) return;
+        std::exchange(channel, nullptr)->handlers.erase(position);
+        std::exchange(call, nullptr);
     }
 };
 
 Subscription& Subscription::operator=(Subscription&& other) noexcept {
     if (this != &other) {
-        reset();
+        const Subscription old(std::move(*this));
         handler_ = std::move(other.handler_);
     }
     return *this;
@@ -43,42 +59,54 @@ Subscription& Subscription::operator=(Subscription&& other) noexcept {
 
 void Subscription::reset() noexcept {
     const std::shared_ptr<detail::EventHandler> handler = handler_.lock();
-    if (!handler) return;
-    if (!handler->channel->host->check_thread("Subscription::reset")) return;
-    handler_.reset();
-    if (std::exchange(handler->ended, true)) return;
-    --handler->channel->subscribed;
-    handler->erase_if_done();
+    if (handler && handler->host->check_thread("Subscription::reset")) end();
 }
+
+void Subscription::end() noexcept {
+    const std::shared_ptr<detail::EventHandler> handler = std::exchange(handler_, {}).lock();
+    if (!handler) return;
+    if (handler->host->on_own_thread()) return handler->end();
+    handler->muted.store(true, std::memory_order_relaxed);
+    handler->self = handler;
+    if (!handler->host->defer_end([kept = handler.get()] { std::exchange(kept->self, nullptr)->end(); }))
+        handler->self = nullptr;
+}
+
+void EventBus::GiveBack::operator()(Queued* event) const noexcept { detail::give_back_record(*event); }
 
 EventBus::EventBus(Host& host) : host_(detail::HostCore::of(host)) {
     host_->on_shutdown_deliver(*this, [this](bool last) {
         if (last) shutdown();
         take_posted();
-        const std::size_t count = delivering_.size();
+        due_.splice(due_.end(), taken_);
+        const bool any = !due_.empty();
         // A handler that throws costs only its own event.
-        while (!host_->call([&] { flush(count); })) continue;
-        return count != 0;
+        while (!host_->call([this] { flush(); })) continue;
+        return any;
     });
 }
 
 EventBus::~EventBus() {
     host_->on_shutdown_deliver(*this, {});
     shutdown();
+    for (Queue* const queue : {&due_, &taken_, &posted_}) queue->clear_and_dispose(GiveBack());
     // A handler's captures may hold subscriptions, so all end before any is destroyed.
-    std::vector<std::shared_ptr<detail::EventHandler>> handlers;
+    detail::EventChannel::Handlers handlers;
     for (const auto& channel : channels_) {
         if (!channel) continue;
-        for (const auto& handler : channel->handlers) handler->ended = true;
-        handlers.insert(handlers.end(), channel->handlers.begin(), channel->handlers.end());
-        channel->handlers.clear();
+        handlers.splice(handlers.end(), channel->handlers);
         channel->subscribed = 0;
     }
+    for (const auto& handler : handlers) {
+        handler->ended = true;
+        handler->channel = nullptr;
+    }
+    for (const auto& handler : handlers) std::exchange(handler->call, nullptr);
 }
 
 detail::EventChannel& EventBus::channel(std::uint32_t type) {
     if (channels_.size() <= type) channels_.resize(type + 1);
-    if (!channels_[type]) (channels_[type] = std::make_unique<detail::EventChannel>())->host = host_.get();
+    if (!channels_[type]) channels_[type] = std::make_unique<detail::EventChannel>();
     return *channels_[type];
 }
 
@@ -93,11 +121,34 @@ Subscription EventBus::subscribe(std::uint32_t type, std::function<void(const st
     if (!host_->check_thread("EventBus::subscribe")) return subscription;
     detail::EventChannel& target = channel(type);
     const auto entry = std::make_shared<detail::EventHandler>();
-    *entry = {std::move(handler), &target, target.handlers.insert(target.handlers.end(), entry), ++target.serials,
-              host_->moment()};
+    entry->position = target.handlers.insert(target.handlers.end(), entry);
+    entry->call = std::move(handler);
+    entry->host = host_;
+    entry->channel = &target;
+    entry->serial = ++target.serials;
+    entry->since = host_->moment();
     ++target.subscribed;
     subscription.handler_ = entry;
     return subscription;
+}
+
+bool EventBus::check_detached(const IReference* event, std::string_view call) {
+    if (event != nullptr && detail::is_acquired(detail::ReferenceAccess::state(*event))) return true;
+    detail::refuse(event == nullptr ? ErrorCode::invalid_argument : ErrorCode::foreign_object,
+                   fmt::format("EventBus::{} was given {}", call,
+                               event == nullptr ? "an empty Ref, or null"
+                                                : "a pointer to an event that is not acquired; pass the event itself"));
+    return false;
+}
+
+void EventBus::deliver_whole(const IReference& base, std::uint32_t type, const std::byte* event) {
+    if (!detail::is_acquired(detail::ReferenceAccess::state(base))) return deliver(type, event);
+    const detail::WholeObject whole = detail::whole_of(base);
+    if (whole.type == type || !host_->on_own_thread()) return deliver(type, event);
+    detail::guarded(*host_, [&] {
+        deliver(whole.type, whole.address);
+        deliver(type, event);
+    });
 }
 
 void EventBus::deliver(std::uint32_t type, const std::byte* event) {
@@ -122,49 +173,50 @@ void EventBus::deliver(std::uint32_t type, const std::byte* event) {
     std::shared_ptr<detail::EventHandler> current = hold(target.handlers.begin());
     const detail::Finally done([&] { let_go(current); });
     while (current) {
-        if (!current->ended && !host_->stopped_since(current->since)) current->call(event);
+        if (!current->muted.load(std::memory_order_relaxed) && !host_->stopped_since(current->since))
+            current->call(event);
         let_go(std::exchange(current, hold(std::next(current->position))));
     }
     guard.end();
 }
 
-bool EventBus::enqueue(Queued event) {
-    if (!event.owner) {
-        detail::refuse(ErrorCode::invalid_argument, "EventBus::post was given an empty Ref");
-        return false;
-    }
+bool EventBus::enqueue(Parcel event) {
     const std::lock_guard lock(mutex_);
     if (closed_) return false;
-    posted_.push_back(std::move(event));
+    posted_.push_back(*event.release());
     has_posted_.store(true, std::memory_order_relaxed);
     return true;
 }
 
-void EventBus::enqueue_here(Queued event) {
-    if (closed_ || !event.owner) return;
+void EventBus::enqueue_here(Parcel event) {
+    if (closed_ || !event) return;
     take_posted();
-    delivering_.push_back(std::move(event));
+    taken_.push_back(*event.release());
 }
 
 void EventBus::take_posted() {
     if (!has_posted_.load(std::memory_order_relaxed)) return;
     const std::lock_guard lock(mutex_);
-    std::move(posted_.begin(), posted_.end(), std::back_inserter(delivering_));
-    posted_.clear();
+    taken_.splice(taken_.end(), posted_);
     has_posted_.store(false, std::memory_order_relaxed);
 }
 
-void EventBus::flush(std::size_t count) {
-    while (next_ < count) {
-        const Queued event = std::move(delivering_[next_++]);
-        deliver(event.type, event.payload);
+void EventBus::flush() {
+    while (!due_.empty()) {
+        const Parcel event(&due_.front());
+        due_.pop_front();
+        event->base != nullptr ? deliver_whole(*event->base, event->type, event->payload)
+                               : deliver(event->type, event->payload);
     }
-    delivering_.erase(delivering_.begin(), delivering_.begin() + static_cast<std::ptrdiff_t>(std::exchange(next_, 0)));
 }
 
 void EventBus::update(const Tick& /*tick*/) {
     take_posted();
-    if (!delivering_.empty()) flush(delivering_.size());
+    if (taken_.empty()) return;
+    due_.splice(due_.end(), taken_);
+    // What an exception leaves keeps its place.
+    const detail::Finally requeue([this] { taken_.splice(taken_.begin(), due_); });
+    flush();
 }
 
 void EventBus::shutdown() {

@@ -3,23 +3,33 @@
 #include <ebb/detail/idle_index.hpp>
 #include <ebb/detail/slot.hpp>
 
+#include <boost/intrusive/set_hook.hpp>
+
 namespace ebb::detail {
 
 struct Vertex;
 
+using StragglerHook = boost::intrusive::set_member_hook<boost::intrusive::optimize_size<true>,
+                                                        boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+
 /// What only some objects need, kept apart so that the others stay small.
 struct ObjectLinks final : IReference, ObjectHome, Hook<Lane> {
+    /// Where a lane has an unused object. A list may also be one of those that are set aside.
+    enum class Place : std::uint8_t { none, list, tree };
+
     PoolEntry* entry = nullptr;
     /// Set if the entry is `laned`.
     Lane* lane = nullptr;
-    std::uint32_t straggler_position = not_in_heap;
-    /// In its lane's list.
-    bool listed = false;
+    Place place = Place::none;
+    /// The number of the last low-memory signal that came while it was not yet unused.
+    std::uint32_t spared_by = 0;
     std::size_t bytes = 0;
     /// Null until it has an edge.
     Vertex* vertex = nullptr;
+    StragglerHook straggler;
 
     void clear() override {
+        spared_by = 0;
         bytes = 0;
         vertex = nullptr;
     }

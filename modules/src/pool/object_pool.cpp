@@ -17,7 +17,11 @@ namespace {
 /// Runs a call that may release objects, and returns how many; on another thread, refuses it.
 template <class Call>
 std::size_t releasing(PoolCore& pool, std::string_view name, Call call) {
-    return pool.check(name, false) ? detail::guarded(pool.host(), call) : 0;
+    if (!pool.check(name, false)) return 0;
+    return detail::guarded(pool.host(), [&] {
+        pool.set().catch_up();
+        return call();
+    });
 }
 
 }  // namespace
@@ -90,7 +94,7 @@ std::size_t AnyPool::sweep(std::size_t count) const {
 
 std::size_t AnyPool::release_unused(const Budget& budget) const {
     detail::BudgetMeter meter(budget);
-    return releasing(*core_, "release_unused", [&] { return core_->release_unused(meter, ReleaseCause::requested); });
+    return releasing(*core_, "release_unused", [&] { return core_->release_unused(meter); });
 }
 
 Result<> AnyPool::release(ObjectId object) const {

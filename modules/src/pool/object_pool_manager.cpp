@@ -16,18 +16,14 @@ using detail::PoolEntry;
 
 namespace {
 
-/// Adds the set's own objects to a work list, which is taken from its back.
-void add_work(std::vector<detail::SlotRef>& work, const detail::PoolSet& set, std::span<const ObjectId> objects) {
-    for (auto id = objects.rbegin(); id != objects.rend(); ++id) {
-        if (*id && set.resolve(*id, "collect")) work.push_back(detail::ObjectAccess::ref(*id));
-    }
-}
-
 /// Runs a call that may release objects or ask their vetoes. On another thread it is refused, and gives nothing.
 template <class Call>
-auto calling_out(const detail::PoolSet& set, std::string_view name, Call call) -> decltype(call()) {
+auto calling_out(detail::PoolSet& set, std::string_view name, Call call) -> decltype(call()) {
     if (!set.check(name)) return {};
-    return detail::guarded(*set.host, call);
+    return detail::guarded(*set.host, [&] {
+        set.catch_up();
+        return call();
+    });
 }
 
 }  // namespace
@@ -37,7 +33,9 @@ detail::PoolSet& detail::PoolAccess::set(const ObjectPoolManager& manager) noexc
 ObjectPoolManager::ObjectPoolManager(Host& host)
     : set_(std::make_shared<detail::PoolSet>(detail::HostCore::of(host))) {}
 
-ObjectPoolManager::ObjectPoolManager() : set_(std::make_shared<detail::PoolSet>(detail::HostCore::make())) {}
+ObjectPoolManager::ObjectPoolManager() : set_(std::make_shared<detail::PoolSet>(detail::HostCore::make())) {
+    set_->hostless = true;
+}
 
 ObjectPoolManager::~ObjectPoolManager() {
     // A destructor cannot refuse, so it takes the pools over from their thread.
@@ -83,8 +81,7 @@ Result<> ObjectPoolManager::destroy(const AnyPool& pool) {
 
 void ObjectPoolManager::shutdown() {
     set_->host->run_deferred();
-    set_->closed = true;
-    destroy_pools(*set_, set_->by_creation(), true);
+    destroy_all_pools(*set_);
 }
 
 Result<> ObjectPoolManager::add_dependency(ObjectId user, ObjectId used) {
@@ -124,7 +121,7 @@ std::size_t ObjectPoolManager::release_unused() {
     return calling_out(*set_, "ObjectPoolManager::release_unused", [this] {
         BudgetMeter meter({});
         std::size_t released = 0;
-        for (const Core& pool : set_->by_priority()) released += pool->release_unused(meter, ReleaseCause::requested);
+        for (const Core& pool : set_->by_priority()) released += pool->release_unused(meter);
         return released;
     });
 }
@@ -135,24 +132,14 @@ std::size_t ObjectPoolManager::collect(const Budget& budget) {
 }
 
 std::size_t ObjectPoolManager::collect(std::span<const ObjectId> objects) {
-    return calling_out(*set_, "ObjectPoolManager::collect", [&] {
-        std::vector<detail::SlotRef> work;
-        add_work(work, *set_, objects);
-        BudgetMeter meter({});
-        return set_->release_chains(work, meter);
-    });
+    return calling_out(*set_, "ObjectPoolManager::collect", [&] { return set_->collect(objects); });
 }
 
 void ObjectPoolManager::collect_gradually(std::span<const ObjectId> objects) {
-    if (set_->check("ObjectPoolManager::collect_gradually")) add_work(set_->gradual, *set_, objects);
+    if (set_->check("ObjectPoolManager::collect_gradually")) set_->collect_gradually(objects);
 }
 
-void ObjectPoolManager::signal_low_memory() {
-    if (!set_->host->on_own_thread()) {
-        return set_->host->defer([set = set_] { set->scheduler.start_pressure(set->by_creation()); });
-    }
-    set_->scheduler.start_pressure(set_->by_creation());
-}
+void ObjectPoolManager::signal_low_memory() { set_->signal_low_memory(); }
 
 void ObjectPoolManager::set_tick_budget(const Budget& budget) {
     if (!set_->check("ObjectPoolManager::set_tick_budget")) return;
@@ -163,7 +150,7 @@ void ObjectPoolManager::set_tick_budget(const Budget& budget) {
     set_->host->tick_budget = budget;
 }
 
-bool ObjectPoolManager::has_due_work() const noexcept { return !set_->gradual.empty() || set_->scheduler.has_work(); }
+bool ObjectPoolManager::has_due_work() const noexcept { return set_->has_due_work(); }
 
 void ObjectPoolManager::sample_costs(std::uint32_t period) {
     if (set_->check("ObjectPoolManager::sample_costs")) set_->set_sample_period(period);
@@ -186,10 +173,7 @@ void ObjectPoolManager::update(const Tick& tick) {
     detail::PoolSet& set = *set_;
     if (tick.real != Duration::zero()) set.uses = 0;
     set.now += tick.real;
-    if (set.gradual.empty() && set.scheduler.at_rest()) return;
-    BudgetMeter budget(set.host->tick_budget);
-    set.release_chains(set.gradual, budget);
-    set.scheduler.run(budget);
+    if (!set.at_rest()) set.update();
 }
 
 }  // namespace ebb

@@ -43,6 +43,7 @@ Result<> PoolCore::configure(const PoolOptions& options) {
         return refuse(ErrorCode::invalid_argument, fmt::format("pool \"{}\" cannot change its mode", name_.view()));
     }
     const PoolOptions old = std::exchange(options_, options);
+    if (options.priority != old.priority) set_->reorder(*this, old.priority);
     if (options.expire_after != old.expire_after) idle_.set_expiry(options.expire_after);
     update_sheds();
     set_->scheduler.schedule(*this);
@@ -61,19 +62,32 @@ Result<PoolEntry*> PoolCore::resolve(ObjectId id, std::string_view call) const {
     return entry;
 }
 
-void PoolCore::became_unused(PoolEntry& entry) {
+void PoolCore::became_unused(PoolEntry& entry) noexcept {
     idle_.insert(entry);
     set_->scheduler.schedule(*this);
 }
 
+void PoolCore::was_let_go(PoolEntry& entry) noexcept {
+    if (!entry.unused()) return;
+    find_links(entry)->spared_by = set_->low_memory.signal_to_spare_from();
+    became_unused(entry);
+}
+
+void PoolCore::note_for_cascade(PoolEntry& entry) noexcept {
+    // Without memory for the note, the object waits for its pool's own rules.
+    if (clock_->cascade != nullptr) attempt([&] { clock_->cascade->push_back(ref(entry)); });
+}
+
 void PoolCore::set_locked(PoolEntry& entry, bool locked) {
     if (entry.has(PoolEntry::locked) == locked) return;
+    if (!locked && entry.spawn_count == 0) idle_.prepare(entry);
     entry.set(PoolEntry::locked, locked);
-    entry.unused() ? became_unused(entry) : IdleIndex::remove(entry);
+    locked ? IdleIndex::remove(entry) : was_let_go(entry);
 }
 
 void PoolCore::set_lane(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry) {
     if (entry.home->priority == priority && IdleIndex::own_expiry(entry) == own_expiry) return;
+    idle_.prepare(entry);
     idle_.set_lane(entry, priority, own_expiry);
     if (entry.unused()) became_unused(entry);
 }
@@ -84,7 +98,7 @@ void PoolCore::set_bytes(PoolEntry& entry, std::size_t bytes) {
     if (over()) set_->scheduler.schedule(*this);
 }
 
-void PoolCore::prepare_to_pin(PoolEntry& entry) { links_of(entry); }
+void PoolCore::prepare_to_pin(PoolEntry& entry) { idle_.prepare(entry); }
 
 void PoolCore::pin(PoolEntry& entry) {
     prepare_to_pin(entry);
@@ -93,11 +107,11 @@ void PoolCore::pin(PoolEntry& entry) {
     IdleIndex::remove(entry);
 }
 
-void PoolCore::unpin(PoolEntry& entry) {
+void PoolCore::unpin(PoolEntry& entry) noexcept {
     if (--entry.home->dependents != 0) return;
     entry.set(PoolEntry::depended_on, false);
-    if (clock_->cascade != nullptr) clock_->cascade->push_back(ref(entry));
-    if (entry.unused()) became_unused(entry);
+    note_for_cascade(entry);
+    was_let_go(entry);
 }
 
 void report_stale_handle(std::string_view type) {

@@ -9,18 +9,15 @@ namespace ebb::detail {
 std::size_t PoolCore::sweep(std::optional<std::size_t> quota) {
     last_sweep_ = clock_->now;
     BudgetMeter budget({});
-    Sweep pass(*this, budget);
-    pass.expired();
-    quota ? pass.up_to(*quota, ReleaseCause::requested) : pass.surplus();
-    set_->scheduler.schedule(*this);
+    Sweep pass(*this, budget, Sweep::Occasion::call);
+    quota ? pass.expired_and_up_to(*quota) : pass.expired_and_surplus();
     return pass.released();
 }
 
-std::size_t PoolCore::release_unused(BudgetMeter& budget, ReleaseCause cause) {
+std::size_t PoolCore::release_unused(BudgetMeter& budget) {
     last_sweep_ = clock_->now;
-    Sweep pass(*this, budget);
-    pass.everything(cause);
-    set_->scheduler.schedule(*this);
+    Sweep pass(*this, budget, Sweep::Occasion::call);
+    pass.everything();
     return pass.released();
 }
 
@@ -76,17 +73,20 @@ void PoolCore::release(PoolEntry& entry, ReleaseCause cause) {
     finish_release(entry);
 }
 
+void PoolCore::leave_bucket(NameBucket& bucket) noexcept {
+    if (--bucket.members != 0) return;
+    names_.erase(bucket);
+    idle_.forget(bucket);
+    give_back_record(bucket);
+}
+
 void PoolCore::finish_release(PoolEntry& entry) {
     ObjectBase& object = ObjectAccess::object(entry);
     host_->call([&] { ObjectAccess::destroy_target(object); });
     ObjectLinks* const links = find_links(entry);
     Vertex* const vertex = links != nullptr ? links->vertex : nullptr;
     if (vertex != nullptr) cut_users(*vertex);
-    if (NameBucket& bucket = entry.bucket(); --bucket.members == 0) {
-        names_.erase(bucket);
-        idle_.forget(bucket);
-        give_back_record(bucket);
-    }
+    leave_bucket(entry.bucket());
     entry = {};
     // The wrapper is a user too, so it is cleared before what it depends on is let go.
     host_->call([&] { ObjectAccess::dispose(object); });

@@ -8,10 +8,10 @@
 namespace ebb::detail {
 namespace {
 
-bool has_held_object(const PoolSet::Pool& pool) {
-    return std::ranges::any_of(pool->objects(), [](const SlotRef& object) {
-        return object.alive()->spawn_count != 0 || object.alive()->has(PoolEntry::depended_on);
-    });
+bool has_held_object(const PoolCore& pool) {
+    bool held = false;
+    pool.for_each([&](const PoolEntry& entry) { held |= entry.spawn_count != 0 || entry.has(PoolEntry::depended_on); });
+    return held;
 }
 
 template <class Edges>
@@ -37,14 +37,16 @@ bool LayerPool::name_is_taken(const ObjectPoolManager& manager, Name name) {
 }
 
 void LayerPool::shut_down(ObjectPoolManager& manager, std::span<const LayerPool> pools) {
-    std::vector<PoolSet::Pool> cores;
-    cores.reserve(pools.size());
-    for (const LayerPool& pool : pools) cores.push_back(pool.core_);
     PoolSet& set = PoolAccess::set(manager);
     set.host->run_deferred();
     // The game's own idle objects may hold these, and users go first.
-    if (std::ranges::any_of(cores, has_held_object)) release_unspawned(set);
-    destroy_pools(set, cores, true);
+    if (std::ranges::any_of(pools, [](const LayerPool& pool) { return has_held_object(*pool.core_); }))
+        attempt([&] { release_unspawned(set); });
+    if (std::vector<PoolSet::Pool> cores; attempt([&] { cores.reserve(pools.size()); })) {
+        for (const LayerPool& pool : pools) cores.push_back(pool.core_);
+        return destroy_pools(set, cores, true);
+    }
+    for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) destroy_pools(set, {&pool->core_, 1}, true);
 }
 
 AnyPool LayerPool::remembered(const ObjectPoolManager& manager, Name name, const PoolOptions& options,

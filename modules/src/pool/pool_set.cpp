@@ -1,10 +1,13 @@
 #include "pool/pool_set.hpp"
 
+#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "pool/sweep.hpp"
 
 namespace ebb::detail {
 
@@ -34,13 +37,17 @@ Result<PoolSet::Pool> PoolSet::create(Name name, std::uint32_t type, const PoolO
     if (!host->on_own_thread()) return refuse_thread("ObjectPoolManager::create");
     if (closed) return refuse(ErrorCode::closed, fmt::format("pool \"{}\" was created after shutdown", name.view()));
     if (Result<> valid = check_options(name, options); !valid) return valid.error();
-    if (pools_.contains(name)) {
+    if (find(name) != nullptr) {
         return refuse(ErrorCode::already_exists, fmt::format("there is a pool \"{}\" already", name.view()));
     }
     const Pool pool = std::make_shared<PoolCore>(shared_from_this(), name, type, options);
     pool->serial_ = ++serials_;
     pool->labels_ = std::move(labels);
-    pools_.emplace(name, pool);
+    scheduler.make_room(pools_.size() + 1);
+    by_name_.insert(pool.get());
+    Finally undo([&] { by_name_.erase(pool.get()); });
+    pools_.emplace(rank_of(*pool), pool);
+    undo.dismiss();
     scheduler.schedule(*pool);
     return pool;
 }
@@ -52,78 +59,160 @@ PoolSet::Pool PoolSet::make_destroyed(Name name, const PoolOptions& options) {
     return pool;
 }
 
-PoolCore* PoolSet::find(Name name) const noexcept {
-    const auto found = pools_.find(name);
-    return found != pools_.end() ? found->second.get() : nullptr;
-}
+PoolCore* PoolSet::find(Name name) const noexcept { return by_name_.find(name.id()); }
 
 std::vector<PoolSet::Pool> PoolSet::by_creation() const {
-    std::vector<Pool> result;
-    result.reserve(pools_.size());
-    for (const auto& [name, pool] : pools_) result.push_back(pool);
+    std::vector<Pool> result = by_priority();
     std::ranges::sort(result, {}, [](const Pool& pool) { return pool->serial_; });
     return result;
 }
 
 std::vector<PoolSet::Pool> PoolSet::by_priority() const {
-    std::vector<Pool> result = by_creation();
-    std::ranges::stable_sort(result, {}, [](const Pool& pool) { return pool->options_.priority; });
+    std::vector<Pool> result;
+    result.reserve(pools_.size());
+    for (const auto& [rank, pool] : pools_) result.push_back(pool);
     return result;
 }
 
-void PoolSet::close(const Pool& pool) {
+PoolCore* PoolSet::first_from(PoolRank rank) const noexcept {
+    const auto found = pools_.lower_bound(rank);
+    return found != pools_.end() ? found->second.get() : nullptr;
+}
+
+void PoolSet::reorder(const PoolCore& pool, std::int32_t old_priority) noexcept {
+    auto node = pools_.extract({old_priority, pool.serial_});
+    if (node.empty()) return;
+    node.key() = rank_of(pool);
+    pools_.insert(std::move(node));
+    low_memory.revisit_from(rank_of(pool));
+}
+
+void PoolSet::close(const Pool& pool) noexcept {
     if (pool->closed_) return;
-    host->keep_until_return(pool);
+    host->keep_until_return(pool, pool->keeper_);
     pool->closed_ = true;
     pool->update_plain();
     scheduler.forget(*pool);
-    pools_.erase(pool->name_);
+    by_name_.erase(pool.get());
+    pools_.erase(rank_of(*pool));
+    scheduler.make_room(pools_.size());
 }
 
 void PoolSet::set_sample_period(std::uint32_t period) {
     sample_period = period;
-    for (const auto& [name, pool] : pools_) pool->update_plain();
+    for (const auto& [rank, pool] : pools_) pool->update_plain();
+}
+
+void PoolSet::signal_low_memory() {
+    if (!host->on_own_thread()) {
+        chores_ |= signalled;
+    } else if (!closed) {
+        low_memory.signal();
+        chores_ |= in_progress;
+        if (hostless) guarded(*host, [this] { catch_up(); });
+    }
+}
+
+void PoolSet::add_work(WorkList& work, std::span<const ObjectId> objects) const {
+    for (auto id = objects.rbegin(); id != objects.rend(); ++id) {
+        if (*id && resolve(*id, "collect")) work.push_back(ObjectAccess::ref(*id));
+    }
+}
+
+void PoolSet::collect_gradually(std::span<const ObjectId> objects) {
+    if (hostless) {
+        guarded(*host, [&] { collect(objects); });
+        return;
+    }
+    chores_ |= in_progress;
+    add_work(gradual_, objects);
+}
+
+bool PoolSet::has_due_work() const noexcept {
+    if (closed || hostless) return false;
+    return (chores_ & signalled) != 0 || !gradual_.empty() || low_memory.has_work() || scheduler.has_work();
+}
+
+void PoolSet::update() {
+    BudgetMeter budget(host->tick_budget);
+    budget.limit_steps();
+    tick_meter_ = &budget;
+    const Finally done([this] { tick_meter_ = nullptr; });
+    if (chores_.load(std::memory_order_relaxed) != 0) {
+        if ((chores_.exchange(in_progress) & signalled) != 0) low_memory.signal();
+        low_memory.run(budget, host->tick_budget);
+        release_chains(gradual_, budget);
+        if (!low_memory.active() && gradual_.empty()) chores_ &= ~unsigned{in_progress};
+    }
+    scheduler.run(budget);
+}
+
+void PoolSet::catch_up() {
+    if (!hostless) return;
+    host->run_deferred();
+    if (chores_.load(std::memory_order_relaxed) == 0) return;
+    if ((chores_.exchange(0) & signalled) != 0) low_memory.signal();
+    BudgetMeter budget({});
+    low_memory.run(budget, {});
 }
 
 void PoolSet::shed(PoolCore& pool) {
     const Releasing releasing(*this);
-    if (!pool.shed_pending_) shedding_.push_back(&pool);
-    pool.shed_pending_ = true;
+    if (!std::exchange(pool.shed_pending_, true)) pool.next_to_shed_ = std::exchange(first_to_shed_, &pool);
 }
 
 void PoolSet::shed_all() {
-    while (!shedding_.empty()) {
-        PoolCore& pool = *shedding_.back();
-        shedding_.pop_back();
+    BudgetMeter no_limit({});
+    while (first_to_shed_ != nullptr) {
+        PoolCore& pool = *std::exchange(first_to_shed_, first_to_shed_->next_to_shed_);
         pool.shed_pending_ = false;
-        if (pool.over() && !pool.closed_) pool.sweep(std::nullopt);
+        if (!pool.over() || pool.closed_) continue;
+        pool.last_sweep_ = now;
+        host->call([&] {
+            Sweep(pool, tick_meter_ != nullptr ? *tick_meter_ : no_limit, Sweep::Occasion::shed).expired_and_surplus();
+        });
     }
 }
 
-std::size_t PoolSet::release_chains(std::vector<SlotRef>& work, BudgetMeter& budget) {
+std::size_t PoolSet::release_chains(WorkList& work, BudgetMeter& budget, ReleaseCause cause) {
     const CascadeInto cascading(*this, work);
+    const bool sparing = cause == ReleaseCause::low_memory;
     std::size_t released = 0;
     while (!work.empty() && !budget.exhausted()) {
-        PoolEntry* const entry = work.back().alive();
+        PoolEntry* const entry = sparing ? work.back().in_use() : work.back().alive();
         work.pop_back();
-        if (entry == nullptr || !PoolCore::releasable(*entry)) continue;
-        ++released;
-        budget.spend();
-        entry->pool().release(*entry, ReleaseCause::requested);
+        if (entry == nullptr || !entry->unused() || (sparing && !entry->pool().options_.trim_on_low_memory)) {
+            budget.step();
+        } else if (PoolCore& pool = entry->pool(); PoolCore::releasable(*entry)) {
+            ++released;
+            budget.spend();
+            pool.release(*entry, cause);
+            pool.shrink_if_empty();
+        } else {
+            budget.call();
+        }
     }
     return released;
 }
 
+std::size_t PoolSet::collect(std::span<const ObjectId> objects) {
+    WorkList work;
+    add_work(work, objects);
+    BudgetMeter budget({});
+    return release_chains(work, budget);
+}
+
 std::size_t PoolSet::collect(BudgetMeter& budget) {
-    std::vector<SlotRef> work;
+    WorkList work;
     std::size_t released = 0;
     // A release can end a veto, which nothing signals, so passes repeat until one frees nothing.
     for (std::size_t before = unlimited; released != before && !budget.exhausted();) {
         before = released;
         for (const Pool& pool : by_priority()) {
+            if (budget.exhausted()) break;
             {
                 const CascadeInto cascading(*this, work);
-                released += pool->release_unused(budget, ReleaseCause::requested);
+                released += pool->release_unused(budget);
             }
             released += release_chains(work, budget);
         }

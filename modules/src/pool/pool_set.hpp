@@ -2,9 +2,10 @@
 
 #include <ebb/detail/pool_core.hpp>
 
+#include <map>
 #include <span>
-#include <unordered_map>
 
+#include "pool/low_memory.hpp"
 #include "pool/release_scheduler.hpp"
 
 namespace ebb::detail {
@@ -22,7 +23,7 @@ public:
         Releasing(const Releasing&) = delete;
         Releasing& operator=(const Releasing&) = delete;
         ~Releasing() {
-            if (set_.releasing_ == 1 && !set_.shedding_.empty()) set_.host->call([this] { set_.shed_all(); });
+            if (set_.releasing_ == 1 && set_.first_to_shed_ != nullptr) set_.shed_all();
             --set_.releasing_;
         }
 
@@ -43,39 +44,80 @@ public:
     [[nodiscard]] PoolCore* find(Name name) const noexcept;
     [[nodiscard]] std::vector<Pool> by_creation() const;
     [[nodiscard]] std::vector<Pool> by_priority() const;
+    [[nodiscard]] static PoolRank rank_of(const PoolCore& pool) noexcept {
+        return {pool.options_.priority, pool.serial_};
+    }
+    /// The first pool of at least that rank, or null.
+    [[nodiscard]] PoolCore* first_from(PoolRank rank) const noexcept;
+    /// For a pool whose priority has changed.
+    void reorder(const PoolCore& pool, std::int32_t old_priority) noexcept;
     /// Frees the name, and refuses new objects. The pool stays in memory until the outermost Guard ends.
-    void close(const Pool& pool);
+    void close(const Pool& pool) noexcept;
     void set_sample_period(std::uint32_t period);
+
+    /// Any thread.
+    void signal_low_memory();
+    void collect_gradually(std::span<const ObjectId> objects);
+    [[nodiscard]] bool at_rest() const noexcept {
+        return chores_.load(std::memory_order_relaxed) == 0 && !scheduler.has_work();
+    }
+    [[nodiscard]] bool has_due_work() const noexcept;
+    /// Does what is due, under the tick's budget.
+    void update();
+    /// Without a host, does now what a tick would have done for other threads' calls.
+    void catch_up();
 
     /// Sweeps a pool that is over capacity, now or after the release in progress.
     void shed(PoolCore& pool);
 
     /// Releases what is unused among `work`, and what that leaves unused. What the budget does not reach stays in it.
-    std::size_t release_chains(std::vector<SlotRef>& work, BudgetMeter& budget);
+    /// For low memory, it spares what has been used again, and the pools that ask for that.
+    std::size_t release_chains(WorkList& work, BudgetMeter& budget, ReleaseCause cause = ReleaseCause::requested);
     std::size_t collect(BudgetMeter& budget);
+    std::size_t collect(std::span<const ObjectId> objects);
 
     std::shared_ptr<HostCore> host;
     ReleaseScheduler scheduler{*this};
-    /// For `collect_gradually`.
-    std::vector<SlotRef> gradual;
+    LowMemory low_memory{*this};
     std::uint32_t sample_period = 0;
     std::uint64_t searches = 0;
     bool closed = false;
+    /// No tick will come.
+    bool hostless = false;
 
 private:
+    enum Chore : unsigned {
+        /// `gradual_` or `low_memory` may have work.
+        in_progress = 1U << 0U,
+        /// Another thread has signalled low memory. A flag needs no memory, unlike the host's inbox.
+        signalled = 1U << 1U,
+    };
+    struct ByName {
+        using Link = PoolCore*;
+        static std::uint64_t key(Link pool) noexcept { return pool->name_.id(); }
+        static Link next(Link pool) noexcept { return pool->next_by_name_; }
+        static void set_next(Link pool, Link next) noexcept { pool->next_by_name_ = next; }
+    };
+
     void shed_all();
+    void add_work(WorkList& work, std::span<const ObjectId> objects) const;
 
     /// Releases in progress.
     unsigned releasing_ = 0;
-    std::unordered_map<Name, Pool> pools_;
-    std::vector<PoolCore*> shedding_;
+    std::atomic<unsigned> chores_{0};
+    std::map<PoolRank, Pool> pools_;
+    LinearHash<ByName> by_name_;
+    PoolCore* first_to_shed_ = nullptr;
+    /// During `update`. The sweeps that its releases set off spend it too.
+    BudgetMeter* tick_meter_ = nullptr;
+    WorkList gradual_;
     std::uint64_t serials_ = 0;
 };
 
 /// While it lives, objects that become idle or lose their last dependent are added to `work`.
 class CascadeInto {
 public:
-    CascadeInto(PoolClock& clock, std::vector<SlotRef>& work) noexcept
+    CascadeInto(PoolClock& clock, WorkList& work) noexcept
         : clock_(clock), outer_(std::exchange(clock.cascade, &work)) {}
     CascadeInto(const CascadeInto&) = delete;
     CascadeInto& operator=(const CascadeInto&) = delete;
@@ -83,7 +125,7 @@ public:
 
 private:
     PoolClock& clock_;
-    std::vector<SlotRef>* outer_;
+    WorkList* outer_;
 };
 
 /// Refuses options that no pool can follow.

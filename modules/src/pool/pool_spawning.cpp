@@ -11,6 +11,7 @@
 namespace ebb::detail {
 
 Result<> PoolCore::admit(ObjectBase* object, const ObjectOptions& options, bool hooked) {
+    if (set_->hostless && host_->on_own_thread()) guarded(*host_, [this] { set_->catch_up(); });
     if (Result<> usable = check("add"); !usable) return usable;
     const auto invalid = [&](ErrorCode code, std::string_view why) {
         return refuse(code, fmt::format("add on pool \"{}\": {}", name_.view(), why));
@@ -26,22 +27,38 @@ Result<> PoolCore::admit(ObjectBase* object, const ObjectOptions& options, bool 
     return {};
 }
 
+NameBucket& PoolCore::add_bucket(Name name) {
+    auto& bucket = take_record<NameBucket>();
+    Finally give_back([&] { give_back_record(bucket); });
+    idle_.enroll_bucket();
+    Finally forget([&] { idle_.forget(bucket); });
+    static_cast<ObjectHome&>(bucket) = {this, &bucket, name};
+    names_.insert(name.id(), bucket);
+    forget.dismiss();
+    give_back.dismiss();
+    return bucket;
+}
+
 void PoolCore::enter(ObjectBase& object, const ObjectOptions& options, bool hooked) {
     PoolEntry& entry = ObjectAccess::entry(object);
     entry.slot = slots_.take(entry, *this);
-    Finally undo([&] { slots_.free(std::exchange(entry.slot, PoolEntry::no_slot)); });
-    NameBucket* bucket = names_.find(options.name.id());
-    if (bucket == nullptr) {
-        bucket = &take_record<NameBucket>();
-        static_cast<ObjectHome&>(*bucket) = {this, bucket, options.name};
-        names_.insert(options.name.id(), *bucket);
-    }
-    entry.home = bucket;
+    Finally undo([&] {
+        slots_.free(std::exchange(entry.slot, PoolEntry::no_slot));
+        if (entry.home == nullptr) return;
+        leave_bucket(entry.bucket());
+        if (ObjectLinks* const links = find_links(entry)) give_back_record(*links);
+        entry.set(PoolEntry::linked, false);
+        entry.home = nullptr;
+    });
+    NameBucket* const known = names_.find(options.name.id());
+    entry.home = known != nullptr ? known : &add_bucket(options.name);
+    ++entry.bucket().members;
+    if (options_.mode == SpawnMode::multi && labels_.reserved()) prepare_to_pin(entry);
+    if (options.bytes != 0) links_of(entry).bytes = options.bytes;
     idle_.set_lane(entry, options.priority, options.expire_after);
-    if (options.bytes != 0) bytes_ += links_of(entry).bytes = options.bytes;
     undo.dismiss();
 
-    ++bucket->members;
+    bytes_ += options.bytes;
     ReferenceAccess::set_state(object, owned_state);
     entry.last_use = clock_->now;
     entry.set(PoolEntry::withheld, true);
@@ -117,7 +134,7 @@ void PoolCore::unspawn_slowly(PoolEntry& entry) {
 
 void PoolCore::after_use(PoolEntry& entry) {
     entry.set(PoolEntry::passed, false);
-    if (clock_->cascade != nullptr) clock_->cascade->push_back(ref(entry));
+    note_for_cascade(entry);
     if (entry.unused() && idle_.append(entry)) set_->scheduler.schedule(*this);
     if (!sheds_) return;
     const Guard guard(*host_);
@@ -135,17 +152,16 @@ void PoolCore::discard(PoolEntry& entry) {
 
 std::uint64_t PoolCore::issue_ticket() {
     if (options_.mode == SpawnMode::single) return 0;
-    if (free_tickets_.empty()) {
-        free_tickets_.push_back(static_cast<std::uint32_t>(ticket_generations_.size()));
-        ticket_generations_.push_back(0);
+    if (first_free_ticket_ == no_ticket) {
+        tickets_.push_back({0, no_ticket});
+        first_free_ticket_ = static_cast<std::uint32_t>(tickets_.size() - 1);
     }
-    const std::uint32_t index = free_tickets_.back();
-    free_tickets_.pop_back();
-    return std::uint64_t{++ticket_generations_[index]} << 32U | index;
+    const std::uint32_t index = std::exchange(first_free_ticket_, tickets_[first_free_ticket_].next_free);
+    return std::uint64_t{++tickets_[index].generation} << 32U | index;
 }
 
 bool PoolCore::holds_ticket(std::uint64_t ticket) const noexcept {
-    return ticket == 0 || ticket_generations_[static_cast<std::uint32_t>(ticket)] == ticket >> 32U;
+    return ticket == 0 || tickets_[static_cast<std::uint32_t>(ticket)].generation == ticket >> 32U;
 }
 
 Result<> PoolCore::unspawn_handle(SlotRef use, std::uint64_t ticket) {
@@ -165,8 +181,8 @@ Result<> PoolCore::unspawn_handle(SlotRef use, std::uint64_t ticket) {
             fmt::format("unspawn on pool \"{}\": the handle is null, or was unspawned already", name_.view()));
     }
     // A ticket whose generation wraps is retired.
-    if (const auto index = static_cast<std::uint32_t>(ticket); ticket != 0 && ++ticket_generations_[index] != 0) {
-        free_tickets_.push_back(index);
+    if (const auto index = static_cast<std::uint32_t>(ticket); ticket != 0 && ++tickets_[index].generation != 0) {
+        tickets_[index].next_free = std::exchange(first_free_ticket_, index);
     }
     guarded(*host_, [&] { unspawn(*use.slot); });
     return {};

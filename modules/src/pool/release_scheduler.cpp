@@ -3,38 +3,44 @@
 #include <ebb/detail/finally.hpp>
 
 #include <algorithm>
+#include <limits>
 
 #include "pool/sweep.hpp"
 
 namespace ebb::detail {
 namespace {
 
-using namespace std::chrono_literals;
-
-/// Nothing tells a pool that a veto has ended, so it asks again this often.
-constexpr Duration veto_retry = 250ms;
-constexpr Duration longest_pressure = 2s;
+/// Behind every priority, or pools full of vetoes could take each tick's budget from the others.
+constexpr std::int64_t last_in_line = std::numeric_limits<std::int64_t>::max();
+/// How many pools a tick with a budget lines up.
+constexpr std::size_t most_arrivals = 2048;
+/// What working out a pool's time may spend on its index. A visit does the rest, under the budget.
+constexpr std::size_t tidying_steps = 32;
 
 }  // namespace
 
-bool ReleaseScheduler::pressed(const PoolCore& pool) const noexcept {
-    return pressure_until_ && pool.options_.trim_on_low_memory;
+void ReleaseScheduler::make_room(std::size_t pools) {
+    timers_.reserve(pools);
+    ready_.reserve(pools);
 }
 
 Duration ReleaseScheduler::due(PoolCore& pool) const {
     if (pool.closed_) return never;
+    if (pool.sweep_owed_) return clock_.now;
     const PoolOptions& options = pool.options_;
-    const PoolEntry* const lowest = pool.idle_.next_to_evict();
-    if (lowest != nullptr && pressed(pool) && pool.retry_at_ <= clock_.now) return clock_.now;
     if (options.sweep_interval != Duration::zero()) return after(pool.last_sweep_, options.sweep_interval);
-    if (lowest == nullptr || pool.size_ <= options.floor) return never;
-    Duration when = pool.idle_.deadline_of(*pool.idle_.next_to_expire());
-    if (pool.over()) when = std::min(when, after(lowest->last_use, options.surplus_delay));
-    return std::max(when, pool.retry_at_);
+    IdleIndex& idle = pool.idle_;
+    const Duration retry = !idle.has_aside() ? never : idle.has_recalled() ? clock_.now : pool.retry_at_;
+    if (pool.size_ <= options.floor) return retry;
+    if (!pool.over() && idle.earliest_deadline() > clock_.now) return std::min(retry, idle.earliest_deadline());
+    if (std::size_t steps = tidying_steps; !idle.tidy(steps)) return clock_.now;
+    const PoolEntry* const lowest = pool.over() ? idle.next_to_evict() : nullptr;
+    return std::min(
+        {retry, idle.earliest_deadline(), lowest != nullptr ? after(lowest->last_use, options.surplus_delay) : never});
 }
 
-void ReleaseScheduler::schedule(PoolCore& pool) {
-    if (ready_.contains(pool)) return;
+void ReleaseScheduler::schedule(PoolCore& pool) noexcept {
+    if (ready_.contains(pool) || pool.resting_) return;
     const Duration when = due(pool);
     when == never ? timers_.erase(pool) : timers_.set(pool, when);
 }
@@ -44,58 +50,47 @@ void ReleaseScheduler::forget(PoolCore& pool) noexcept {
     ready_.erase(pool);
 }
 
-void ReleaseScheduler::start_pressure(std::span<const std::shared_ptr<PoolCore>> pools) {
-    pressure_until_ = after(clock_.now, longest_pressure);
-    pressure_served_ = pressure_met_veto_ = false;
-    for (const auto& pool : pools) {
-        pool->retry_at_ = {};
-        schedule(*pool);
-    }
-}
-
 void ReleaseScheduler::run(BudgetMeter& budget) {
     ++tick_;
-    if (pressure_until_ && std::exchange(pressure_served_, true) && *pressure_until_ < clock_.now) {
-        pressure_until_.reset();
-    }
     const Finally wake([this] {
-        for (PoolCore* const pool : resting_) schedule(*pool);
-        resting_.clear();
-    });
-    while (has_work() && !budget.exhausted()) {
-        while (!timers_.empty() && timers_.top_key() <= clock_.now) {
-            PoolCore& pool = timers_.pop();
-            ready_.set(pool, {pool.options_.priority, ++arrivals_});
+        while (first_resting_ != nullptr) {
+            PoolCore& pool = *std::exchange(first_resting_, first_resting_->next_resting_);
+            pool.resting_ = false;
+            schedule(pool);
         }
+    });
+    std::size_t arrivals_left = budget.can_interrupt() ? most_arrivals : unlimited;
+    while (!budget.exhausted()) {
+        for (; arrivals_left != 0 && !timers_.empty() && timers_.top_key() <= clock_.now; --arrivals_left) {
+            PoolCore& pool = timers_.pop();
+            ready_.set(pool, {pool.stubborn_ ? last_in_line : pool.options_.priority, ++arrivals_});
+        }
+        if (ready_.empty()) return;
         visit(ready_.pop(), budget);
+        budget.step();
     }
-    if (!has_work() && !pressure_met_veto_) pressure_until_.reset();
 }
 
 void ReleaseScheduler::visit(PoolCore& pool, BudgetMeter& budget) {
     if (std::exchange(pool.batch_tick_, tick_) != tick_) pool.batch_used_ = 0;
-    const bool pressure = pressed(pool);
-    const std::size_t allowed =
-        pressure ? unlimited : pool.options_.batch - std::min(pool.options_.batch, pool.batch_used_);
-    if (allowed == 0) {
-        resting_.push_back(&pool);
+    const std::size_t allowed = pool.options_.batch - std::min(pool.options_.batch, pool.batch_used_);
+    if (allowed == 0 || pool.in_sweep_) {
+        pool.resting_ = true;
+        pool.next_resting_ = std::exchange(first_resting_, &pool);
         return;
     }
-    const Finally reschedule([&] { schedule(pool); });
-    if (due(pool) > clock_.now) return;
-    Sweep sweep(pool, budget, allowed);
-    if (pressure) {
-        sweep.everything(ReleaseCause::low_memory);
-    } else {
-        sweep.expired();
-        sweep.surplus();
-    }
-    pressure_met_veto_ |= pressure && sweep.met_veto();
+    if (due(pool) > clock_.now) return schedule(pool);
+    const bool time_to_retry = pool.retry_at_ <= clock_.now || pool.options_.sweep_interval != Duration::zero();
+    const bool retry = time_to_retry && !pool.sweep_unfinished_;
+    Sweep sweep(pool, budget, retry ? Sweep::Occasion::retry : Sweep::Occasion::resume, allowed);
+    sweep.expired_and_surplus();
     pool.batch_used_ += sweep.released();
+    pool.stubborn_ = sweep.met_veto() && sweep.released() == 0;
     // A sweep that the budget cut short is still due.
     if (sweep.cut_short()) return;
+    pool.sweep_owed_ = false;
     pool.last_sweep_ = clock_.now;
-    if (sweep.met_veto()) pool.retry_at_ = after(clock_.now, veto_retry);
+    if (time_to_retry) pool.retry_at_ = after(clock_.now, veto_retry);
 }
 
 }  // namespace ebb::detail

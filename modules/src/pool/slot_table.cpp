@@ -9,6 +9,9 @@ namespace {
 
 static_assert(sizeof(SlotBlock) == alignof(SlotBlock));
 
+/// An empty pool keeps this many, so that one that empties all the time takes no lock for it.
+constexpr std::size_t most_idle_blocks = 32;
+
 /// Blocks are made many at a time, or aligning them would waste as much again.
 struct BlockBatch {
     std::array<SlotBlock, 128> blocks;
@@ -47,8 +50,12 @@ void SlotTable::clear() noexcept {
     if (rows_.empty()) return;
     const std::lock_guard lock(store().mutex);
     for (const Row& row : rows_) row.block->next = std::exchange(store().spare, row.block);
-    rows_ = std::vector<Row>();
+    rows_.clear();
     first_open_ = none;
+}
+
+void SlotTable::shrink() noexcept {
+    if (rows_.size() > most_idle_blocks) clear();
 }
 
 std::uint32_t SlotTable::take(PoolEntry& entry, PoolCore& pool) {

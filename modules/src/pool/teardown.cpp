@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "report/retention.hpp"
 
@@ -15,28 +16,31 @@ constexpr std::size_t most_leaks_named = 20;
 
 class Teardown {
 public:
-    Teardown(PoolSet& set, std::span<const PoolSet::Pool> pools) : cascading_(set, work_) {
-        for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) {
-            const std::vector<SlotRef> objects = (*pool)->objects();
-            all_.insert(all_.end(), objects.begin(), objects.end());
-        }
-    }
+    explicit Teardown(PoolSet& set) noexcept : cascading_(set, work_) {}
 
     /// Each pass gives up one more reason to wait: first none, then spawns, then dependents in other pools.
-    void run() {
+    void run(std::span<const PoolSet::Pool> pools) {
         for (pass_ = 0; pass_ < 3; ++pass_) {
-            for (const SlotRef& object : all_) {
-                if (PoolEntry* const entry = object.alive(); entry != nullptr && may_go(*entry, pass_)) {
-                    release(*entry);
+            for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) {
+                (*pool)->for_each([this](PoolEntry& entry) {
+                    if (!may_go(entry, pass_)) return;
+                    release(entry);
                     follow();
-                }
+                });
             }
         }
     }
 
-    [[nodiscard]] std::string leaks() const {
-        if (leak_count_ <= most_leaks_named) return leaks_;
-        return fmt::format("{}\n  and {} more", leaks_, leak_count_ - most_leaks_named);
+    void report_leaks() const {
+        if (leak_count_ == 0) return;
+        std::string message;
+        const bool named = attempt([&] {
+            message = "still held at shutdown:" + leaks_;
+            if (leak_count_ > most_leaks_named)
+                message += fmt::format("\n  and {} more", leak_count_ - most_leaks_named);
+        });
+        report(Severity::warning, ErrorCode::leaked,
+               named ? std::string_view(message) : "objects were still held at shutdown");
     }
 
 private:
@@ -58,14 +62,14 @@ private:
             return;
         }
         if (entry.spawn_count != 0 && ++leak_count_ <= most_leaks_named) {
-            leaks_ += fmt::format("\n  {} <- {}", describe(entry), count_of(entry.spawn_count, "handle"));
+            attempt(
+                [&] { leaks_ += fmt::format("\n  {} <- {}", describe(entry), count_of(entry.spawn_count, "handle")); });
         }
         entry.pool().release(entry, ReleaseCause::shutdown);
     }
 
-    std::vector<SlotRef> work_;
+    WorkList work_;
     CascadeInto cascading_;
-    std::vector<SlotRef> all_;
     int pass_ = 0;
     std::string leaks_;
     std::size_t leak_count_ = 0;
@@ -74,9 +78,9 @@ private:
 }  // namespace
 
 void release_unspawned(PoolSet& set) {
-    std::vector<SlotRef> work;
+    WorkList work;
     for (const PoolSet::Pool& pool : set.by_creation()) {
-        if (!pool->labels().reserved()) std::ranges::copy(pool->objects(), std::back_inserter(work));
+        if (!pool->labels().reserved()) pool->for_each([&](PoolEntry& entry) { work.push_back(PoolCore::ref(entry)); });
     }
     const CascadeInto cascading(set, work);
     while (!work.empty()) {
@@ -91,10 +95,17 @@ void release_unspawned(PoolSet& set) {
 void destroy_pools(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks) {
     for (const PoolSet::Pool& pool : pools) set.close(pool);
     const PoolSet::Releasing releasing(set);
-    Teardown teardown(set, pools);
-    teardown.run();
-    if (const std::string leaks = teardown.leaks(); report_leaks && !leaks.empty()) {
-        report(Severity::warning, ErrorCode::leaked, "still held at shutdown:" + leaks);
+    Teardown teardown(set);
+    teardown.run(pools);
+    if (report_leaks) teardown.report_leaks();
+}
+
+void destroy_all_pools(PoolSet& set) {
+    set.closed = true;
+    if (std::vector<PoolSet::Pool> all; attempt([&] { all = set.by_creation(); })) return destroy_pools(set, all, true);
+    while (PoolCore* const first = set.first_from({std::numeric_limits<std::int32_t>::min(), 0})) {
+        const PoolSet::Pool pool = first->shared_from_this();
+        destroy_pools(set, {&pool, 1}, true);
     }
 }
 

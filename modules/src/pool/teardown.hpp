@@ -8,6 +8,9 @@ namespace ebb::detail {
 /// spawned objects, the order is unknown, and the later pool goes first.
 void destroy_pools(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks);
 
+/// For a shutdown, which needs no memory: destroys every pool, and reports leaks.
+void destroy_all_pools(PoolSet& set);
+
 /// For a shutdown: releases the objects of the game's own pools that nothing spawns or depends on, locked or not.
 void release_unspawned(PoolSet& set);
 

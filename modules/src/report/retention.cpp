@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "pool/dependencies.hpp"
@@ -16,63 +17,86 @@ namespace {
 constexpr std::size_t most_chains = 64;
 constexpr std::size_t longest_chain = 32;
 
-/// Who holds one object. Objects store only what they need, so this comes from a scan.
+bool is_instance(const PoolEntry& entry) { return !entry.pool().labels().group.empty(); }
+
+/// Who holds one object.
 struct Holders {
+    /// In the order of their pools' creation, and of their slots.
     std::vector<PoolEntry*> users;
     std::size_t spawns = 0;
     std::size_t edges = 0;
 };
-using HolderMap = std::unordered_map<const PoolEntry*, Holders>;
 
-std::vector<PoolEntry*> all_objects(const PoolSet& set) {
-    std::vector<PoolEntry*> result;
-    for (const PoolSet::Pool& pool : set.by_creation()) {
-        for (const SlotRef& object : pool->objects()) result.push_back(object.alive());
-    }
-    return result;
-}
+/// Edges know their users. The spawn that an instance keeps by itself does not, so instances are scanned on first need.
+class HolderFinder {
+public:
+    explicit HolderFinder(const PoolSet& set) noexcept : set_(set) {}
 
-HolderMap find_holders(const std::vector<PoolEntry*>& objects) {
-    HolderMap holders;
-    for (PoolEntry* const user : objects) {
-        if (const PoolEntry* const held = ObjectAccess::ref(ObjectAccess::held(ObjectAccess::object(*user))).alive()) {
-            holders[held].users.push_back(user);
-            ++holders[held].spawns;
-        }
-        const Vertex* const vertex = find_vertex(*user);
-        if (vertex == nullptr) continue;
-        for (const auto& needs : vertex->needs) {
-            for (const Edge& edge : needs) {
-                Holders& held = holders[edge.used->entry];
-                held.users.push_back(user);
-                ++held.edges;
-                held.spawns += edge.spawns ? 1 : 0;
+    Holders of(const PoolEntry& entry) {
+        Holders holders;
+        if (const Vertex* const vertex = find_vertex(entry)) {
+            for (const auto& users : vertex->users) {
+                for (const Edge& edge : users) {
+                    if (object_at(edge.user) == nullptr) continue;
+                    holders.users.push_back(edge.user->entry);
+                    ++holders.edges;
+                    holders.spawns += edge.spawns ? 1 : 0;
+                }
             }
         }
+        if (entry.spawn_count > holders.spawns && entry.pool().labels().reserved() && !is_instance(entry)) {
+            const std::vector<PoolEntry*>& instances = instances_holding(entry);
+            holders.users.insert(holders.users.end(), instances.begin(), instances.end());
+            holders.spawns += instances.size();
+        }
+        std::ranges::sort(holders.users, {}, [](const PoolEntry* user) {
+            return std::pair(PoolSet::rank_of(user->pool()).second, user->slot);
+        });
+        return holders;
     }
-    return holders;
+
+private:
+    const std::vector<PoolEntry*>& instances_holding(const PoolEntry& entry) {
+        if (!std::exchange(scanned_, true)) {
+            for (const PoolSet::Pool& pool : set_.by_priority()) {
+                if (pool->labels().group.empty()) continue;
+                pool->for_each([this](PoolEntry& instance) {
+                    const ObjectId held = ObjectAccess::held(ObjectAccess::object(instance));
+                    if (held) instances_[ObjectAccess::ref(held).alive()].push_back(&instance);
+                });
+            }
+        }
+        return instances_[&entry];
+    }
+
+    const PoolSet& set_;
+    std::unordered_map<const PoolEntry*, std::vector<PoolEntry*>> instances_;
+    bool scanned_ = false;
+};
+
+std::vector<SlotRef> all_objects(const PoolSet& set) {
+    std::vector<SlotRef> result;
+    for (const PoolSet::Pool& pool : set.by_creation())
+        pool->for_each([&](const PoolEntry& entry) { result.push_back(PoolCore::ref(entry)); });
+    return result;
 }
 
 using Vetoes = std::unordered_set<const PoolEntry*>;
 
 /// A veto may call back into any pool, so all are asked before a report keeps a pointer to anything.
-Vetoes ask_vetoes(const PoolSet& set) {
+Vetoes ask_vetoes(const std::vector<SlotRef>& objects) {
     std::vector<SlotRef> vetoing;
-    for (const PoolSet::Pool& pool : set.by_creation()) {
-        for (const SlotRef& object : pool->objects()) {
-            PoolEntry* const entry = object.alive();
-            if (entry == nullptr) continue;
-            bool agrees = true;
-            PoolCore::call_on(*entry, [&] { agrees = ObjectAccess::object(*entry).can_release(); });
-            if (!agrees) vetoing.push_back(object);
-        }
+    for (const SlotRef& object : objects) {
+        PoolEntry* const entry = object.alive();
+        if (entry == nullptr) continue;
+        bool agrees = true;
+        PoolCore::call_on(*entry, [&] { agrees = ObjectAccess::object(*entry).can_release(); });
+        if (!agrees) vetoing.push_back(object);
     }
     Vetoes vetoes;
     for (const SlotRef& object : vetoing) vetoes.insert(object.alive());
     return vetoes;
 }
-
-bool is_instance(const PoolEntry& entry) { return !entry.pool().labels().group.empty(); }
 
 /// What keeps an object other than its users.
 std::vector<std::string> own_reasons(PoolEntry& entry, const Holders& holders, const Vetoes& vetoes) {
@@ -140,6 +164,35 @@ std::string path_to(const std::vector<Step>& steps, std::size_t last) {
     return text;
 }
 
+/// Calls `visit(steps, at, holders, instances)` for an object and for all that keep it. Paths can be exponentially
+/// many, so each is reached once, by a shortest one.
+template <class Visit>
+void walk_holders(const PoolSet& set, PoolEntry& object, Visit visit) {
+    HolderFinder finder(set);
+    std::vector<Step> steps{{&object, unlimited}};
+    std::unordered_set<const PoolEntry*> seen{&object};
+    // Edges that only mirror others say less, so they are followed last.
+    std::vector<Step> put_off;
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+        const Holders held = finder.of(*steps[at].entry);
+        InstanceTally instances;
+        for (PoolEntry* const user : held.users) {
+            if (is_instance(*user) && !user->has(PoolEntry::depended_on)) {
+                instances.add(*user);
+            } else if (user->pool().labels().mirrors_edges) {
+                put_off.push_back({user, at});
+            } else if (seen.insert(user).second) {
+                steps.push_back({user, at});
+            }
+        }
+        visit(steps, at, held, instances);
+        if (at + 1 != steps.size()) continue;
+        for (const Step& step : std::exchange(put_off, {})) {
+            if (seen.insert(step.entry).second) steps.push_back(step);
+        }
+    }
+}
+
 std::string dot_string(std::string_view text) {
     std::string quoted = "\"";
     for (const char c : text) {
@@ -174,60 +227,46 @@ std::string describe(const PoolEntry& entry) {
 
 std::vector<std::string> why_alive(const PoolSet& set, PoolEntry& object) {
     const ObjectId id = ObjectAccess::id(PoolCore::ref(object));
-    const Vetoes vetoes = ask_vetoes(set);
+    std::vector<SlotRef> involved;
+    walk_holders(set, object,
+                 [&](const std::vector<Step>& steps, std::size_t at, const Holders&, const InstanceTally&) {
+                     involved.push_back(PoolCore::ref(*steps[at].entry));
+                 });
+    const Vetoes vetoes = ask_vetoes(involved);
     if (!id) return {};
-    HolderMap holders = find_holders(all_objects(set));
-    // Paths can be exponentially many, so each holder is reached once, by a shortest one.
-    std::vector<Step> steps{{&object, unlimited}};
-    std::unordered_set<const PoolEntry*> seen{&object};
-    // Edges that only mirror others say less, so they are followed last.
-    std::vector<Step> put_off;
     std::vector<std::string> chains;
     std::size_t total = 0;
-    for (std::size_t at = 0; at < steps.size(); ++at) {
-        const Holders& held = holders[steps[at].entry];
-        std::vector<std::string> ends = own_reasons(*steps[at].entry, held, vetoes);
-        InstanceTally instances;
-        for (PoolEntry* const user : held.users) {
-            if (is_instance(*user) && !user->has(PoolEntry::depended_on)) {
-                instances.add(*user);
-            } else if (user->pool().labels().mirrors_edges) {
-                put_off.push_back({user, at});
-            } else if (seen.insert(user).second) {
-                steps.push_back({user, at});
+    walk_holders(
+        set, object,
+        [&](const std::vector<Step>& steps, std::size_t at, const Holders& held, const InstanceTally& instances) {
+            std::vector<std::string> ends = own_reasons(*steps[at].entry, held, vetoes);
+            instances.describe(ends);
+            for (const std::string& end : ends) {
+                if (++total <= most_chains) chains.push_back(path_to(steps, at) + end);
             }
-        }
-        instances.describe(ends);
-        for (const std::string& end : ends) {
-            if (++total <= most_chains) chains.push_back(path_to(steps, at) + end);
-        }
-        if (at + 1 != steps.size()) continue;
-        for (const Step& step : std::exchange(put_off, {})) {
-            if (seen.insert(step.entry).second) steps.push_back(step);
-        }
-    }
+        });
     if (total > most_chains) chains.push_back(fmt::format("and {} more", total - most_chains));
     return chains;
 }
 
 std::string retention_graph(const PoolSet& set) {
-    const Vetoes vetoes = ask_vetoes(set);
-    const std::vector<PoolEntry*> objects = all_objects(set);
-    HolderMap holders = find_holders(objects);
+    const Vetoes vetoes = ask_vetoes(all_objects(set));
+    const std::vector<SlotRef> objects = all_objects(set);
     std::unordered_map<const PoolEntry*, std::size_t> numbers;
-    std::string dot = "digraph retention {\n  rankdir=LR;\n  node [shape=box];\n";
-    for (PoolEntry* const entry : objects) {
-        std::string label = describe(*entry);
-        for (const std::string& reason : own_reasons(*entry, holders[entry], vetoes)) label += "\nkept by " + reason;
-        const std::size_t number = numbers.emplace(entry, numbers.size()).first->second;
-        dot += fmt::format("  n{} [label={}];\n", number, dot_string(label));
+    for (const SlotRef& object : objects) numbers.emplace(object.alive(), numbers.size());
+    HolderFinder finder(set);
+    std::string nodes;
+    std::string edges;
+    for (const SlotRef& object : objects) {
+        PoolEntry& entry = *object.alive();
+        const Holders held = finder.of(entry);
+        std::string label = describe(entry);
+        for (const std::string& reason : own_reasons(entry, held, vetoes)) label += "\nkept by " + reason;
+        nodes += fmt::format("  n{} [label={}];\n", numbers[&entry], dot_string(label));
+        for (const PoolEntry* const user : held.users)
+            edges += fmt::format("  n{} -> n{};\n", numbers[user], numbers[&entry]);
     }
-    for (const PoolEntry* const used : objects) {
-        for (const PoolEntry* const user : holders[used].users) {
-            dot += fmt::format("  n{} -> n{};\n", numbers[user], numbers[used]);
-        }
-    }
-    return dot + "}\n";
+    return "digraph retention {\n  rankdir=LR;\n  node [shape=box];\n" + nodes + edges + "}\n";
 }
 
 }  // namespace ebb::detail

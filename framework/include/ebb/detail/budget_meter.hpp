@@ -2,6 +2,8 @@
 
 #include <ebb/time.hpp>
 
+#include <algorithm>
+
 namespace ebb::detail {
 
 /// Tracks what is left of a Budget.
@@ -19,10 +21,30 @@ public:
         started_ = true;
     }
 
+    /// Counts work that finishes no item. It takes time, but leaves `Budget::count` to the items.
+    void step(std::size_t count = 1) noexcept {
+        started_ = true;
+        steps_left_ -= std::min(steps_left_, count);
+        if (steps_left_ == 0) left_ = 0;
+    }
+    /// The same for a call into user code, such as a veto.
+    void call() noexcept { step(steps_per_call); }
+    /// Bounds those too: as many calls as there may be items, and enough for a small count to get anywhere.
+    void limit_steps() noexcept {
+        if (left_ < unlimited / 2 / steps_per_call) steps_left_ = std::max(left_, fewest_calls) * steps_per_call;
+    }
+    [[nodiscard]] bool limits_steps() const noexcept { return steps_left_ <= unlimited / 2; }
+    /// Whether steps can use it up.
+    [[nodiscard]] bool can_interrupt() const noexcept { return deadline_ != never || limits_steps(); }
+
     static Duration clock() noexcept { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 private:
+    static constexpr std::size_t steps_per_call = 16;
+    static constexpr std::size_t fewest_calls = 64;
+
     std::size_t left_;
+    std::size_t steps_left_ = unlimited;
     Duration deadline_;
     bool started_ = false;
 };

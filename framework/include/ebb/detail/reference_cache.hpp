@@ -1,11 +1,13 @@
 #pragma once
 
+#include <ebb/detail/attempt.hpp>
 #include <ebb/detail/config.hpp>
 #include <ebb/detail/type_id.hpp>
 #include <ebb/reference.hpp>
 
 #include <cstddef>
 #include <new>
+#include <type_traits>
 
 #if EBB_ASAN
 #include <sanitizer/asan_interface.h>
@@ -34,23 +36,49 @@ struct ReferenceAccess {
     static std::uint32_t& slab_offset(IReference& object) noexcept { return object.ebb_slab_offset_; }
 };
 
-/// One thread's idle objects of one type. Only that thread writes it; the atomics let statistics read it.
+/// One thread's idle objects of one type. Only that thread uses it; the atomics let statistics read it.
 struct ReferenceCache {
     std::atomic<std::size_t> size{0};
     std::atomic<std::uint64_t> acquired{0};
     IReference** items = nullptr;
-    std::size_t capacity = 0;
+    /// Another thread sets it to zero to ask for the objects, which sends the next release the slow way.
+    std::atomic<std::size_t> capacity{0};
     std::uint32_t tag = 0;
 };
 
+/// The base of types that need not override `clear`.
+struct ClearIsOptional {};
+
+template <class Owner>
+Owner* class_of(void (Owner::*member)());
+
+/// Whether T may have members that the `clear` which it inherits cannot know. It is then made anew at each release.
+template <class T>
+constexpr bool needs_renewal() noexcept {
+    if constexpr (std::is_base_of_v<ClearIsOptional, T> && requires { class_of(&T::clear); }) {
+        using Clearer = std::remove_pointer_t<decltype(class_of(&T::clear))>;
+        if constexpr (!std::is_same_v<Clearer, T>) {
+            // A small member can hide in the padding at a base's end.
+            struct Larger : Clearer {
+                char member;
+            };
+            return sizeof(T) != sizeof(Clearer) || sizeof(Larger) == sizeof(Clearer);
+        }
+    }
+    return false;
+}
+
 /// What the pool needs to know of a type.
 struct ReferenceType {
-    TypeId id;
+    std::string_view name;
+    /// Its `type_index`.
+    std::uint32_t index;
     std::size_t size;
     std::size_t alignment;
     IReference* (*construct)(std::byte* memory);
     /// Null without AddressSanitizer.
     void (*set_poison)(std::byte* memory, std::size_t size, bool poisoned);
+    bool renewed;
 };
 
 class Shelf;
@@ -72,11 +100,19 @@ private:
 
 /// `cache` is the caller's thread-local pointer, which this sets. Returns null if there is no memory.
 IReference* acquire_slowly(Shelf& shelf, ReferenceCache** cache);
-void bind_cache(Shelf& shelf, ReferenceCache** cache);
+void bind_cache(Shelf& shelf, ReferenceCache** cache) noexcept;
 /// Releases an object of any type, or refuses. `cleared` says that it has been checked and cleared already.
 bool release_slowly(IReference& object, bool cleared);
 /// Ends `owned_state`, and releases the object.
 void release_owned(IReference& object);
+
+/// An object as the type that it was acquired as.
+struct WholeObject {
+    std::uint32_t type;
+    const std::byte* address;
+};
+/// The object must be acquired.
+WholeObject whole_of(const IReference& object) noexcept;
 
 template <class T>
 struct EBB_PER_BINARY ShelfOf {
@@ -84,7 +120,8 @@ struct EBB_PER_BINARY ShelfOf {
     static inline constinit thread_local ReferenceCache* cache = nullptr;
 
     EBB_COLD static Shelf& shelf() {
-        static const ShelfLink link({TypeId::of<T>(), sizeof(T), alignof(T), &construct, poisoner()});
+        static const ShelfLink link(
+            {type_name<T>(), type_index<T>(), sizeof(T), alignof(T), &construct, poisoner(), needs_renewal<T>()});
         static Shelf* const linked = link.watch_exit();
         return *linked;
     }
@@ -115,14 +152,14 @@ struct EBB_PER_BINARY ShelfOf {
     }
 
     EBB_INLINE static bool release(T& object) {
-        if constexpr (requires { object.T::clear(); } && !__is_abstract(T)) {
+        if constexpr (requires { object.T::clear(); } && !__is_abstract(T) && !needs_renewal<T>()) {
             ReferenceCache* const mine = cache;
             if (mine != nullptr && ReferenceAccess::state(object) == mine->tag) [[likely]] {
                 ReferenceAccess::set_state(object, idle_state);
                 object.T::clear();
                 // Read only now: clear() may have acquired or released others.
                 const std::size_t size = mine->size.load(std::memory_order_relaxed);
-                if (size == mine->capacity) [[unlikely]]
+                if (size >= mine->capacity.load(std::memory_order_relaxed)) [[unlikely]]
                     return release_slowly(object, true);
                 mine->items[size] = &object;
                 mine->size.store(size + 1, std::memory_order_relaxed);
@@ -135,7 +172,7 @@ struct EBB_PER_BINARY ShelfOf {
     /// A thread that only releases gets its fast path here.
     EBB_COLD static bool release_unbound(T& object) {
         if constexpr (!__is_abstract(T) && requires { T(); }) {
-            if (cache == nullptr) bind_cache(shelf(), &cache);
+            if (cache == nullptr) attempt([] { bind_cache(shelf(), &cache); });
         }
         return release_slowly(object, false);
     }

@@ -39,7 +39,7 @@ public:
     /// The ledger under the name of `Tag`, for objects of `size` bytes.
     template <class Tag, std::size_t size>
     EBB_PER_BINARY static Ledger of() {
-        static const ShelfLink link({TypeId::of<Tag>(), size, 1, nullptr, nullptr});
+        static const ShelfLink link({type_name<Tag>(), type_index<Tag>(), size, 1, nullptr, nullptr, false});
         static Shelf* const linked = link.watch_exit();
         return Ledger(*linked);
     }

@@ -31,19 +31,29 @@ struct Lane;
 /// Most objects have the default priority and expiry, and their buckets' order serves. The others are in lanes. Buckets
 /// and lanes sit in heaps under keys that may be too low. A key is corrected only when it comes to the top, so spawn
 /// and unspawn touch no heap.
+///
+/// An object that has vetoed is set aside, so that no sweep meets it again until it is recalled.
+/// Only the calls that say so allocate.
 class IdleIndex {
 public:
     IdleIndex() noexcept;
     ~IdleIndex();
 
-    /// Gives an object that is not in the index a priority and an expiry.
+    /// Gives an object that is not in the index a priority and an expiry. If it throws, nothing has changed.
     void set_lane(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry);
+    /// Allocates what `insert` and `set_aside` need.
+    void prepare(PoolEntry& entry);
     [[nodiscard]] static std::optional<Duration> own_expiry(const PoolEntry& entry) noexcept;
     /// For an object that is being released.
     void leave(PoolEntry& entry) noexcept;
-    void forget(NameBucket& bucket) noexcept { buckets_.erase(bucket); }
+    /// Allocates room for one more bucket.
+    void enroll_bucket() { buckets_.reserve(buckets_.reserved() + 1); }
+    void forget(NameBucket& bucket) noexcept {
+        buckets_.erase(bucket);
+        buckets_.reserve(buckets_.reserved() - 1);
+    }
 
-    /// Adds an unused object, whatever its last use. O(log n).
+    /// Adds an unused object, whatever its last use. It must be prepared, or just given a lane. O(log n).
     void insert(PoolEntry& entry);
     /// The same for one that was used just now. Returns whether the next one to go may have changed.
     bool append(PoolEntry& entry);
@@ -59,20 +69,38 @@ public:
     /// The object with the lowest priority and, among those, the oldest use. Null if there is none.
     PoolEntry* next_to_evict();
     PoolEntry* next_to_expire();
-    /// O(lanes).
     PoolEntry* longest_idle();
     [[nodiscard]] Duration deadline_of(const PoolEntry& entry) const noexcept;
+    /// O(lanes).
     void set_expiry(Duration expiry);
+    /// No object expires before this. O(1).
+    [[nodiscard]] Duration earliest_deadline() const noexcept;
+    /// Does ahead, in at most `steps`, the correcting that the three searches would do. Returns whether it is done.
+    bool tidy(std::size_t& steps);
+
+    /// For a prepared, unused object.
+    void set_aside(PoolEntry& entry) noexcept;
+    /// Whether any is set aside, recalled or not.
+    [[nodiscard]] bool has_aside() const noexcept { return lanes_ && count_aside(1) != 0; }
+    /// Counts those, up to `most`.
+    [[nodiscard]] std::size_t count_aside(std::size_t most) const noexcept;
+    /// Marks all of them as due to be asked again. O(1).
+    void recall() noexcept;
+    [[nodiscard]] bool has_recalled() const noexcept;
+    /// Puts back the one that has waited longest, the recalled first. There must be one.
+    void restore_one();
 
 private:
     struct Lanes;
 
     static void remove_from_lane(PoolEntry& entry) noexcept;
-    void join_lane(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry);
+    void join(PoolEntry& entry, Lane& lane) noexcept;
     void queue(NameBucket& bucket);
     void queue(Lane& lane);
     template <class Heap, class KeyOf>
     PoolEntry* first_in(Heap& heap, KeyOf key_of);
+    template <class Heap, class KeyOf>
+    bool tidy(Heap& heap, KeyOf key_of, std::size_t& steps);
     PoolEntry* oldest_plain();
 
     IndexedHeap<UseStamp, NameBucket, &NameBucket::idle_position> buckets_;

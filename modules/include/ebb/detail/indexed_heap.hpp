@@ -2,6 +2,7 @@
 
 #include <ebb/detail/paged_vector.hpp>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace ebb::detail {
@@ -13,18 +14,26 @@ inline constexpr std::uint32_t not_in_heap = ~std::uint32_t{0};
 template <class Key, class Item, std::uint32_t Item::*position>
 class IndexedHeap {
 public:
-    [[nodiscard]] bool empty() const noexcept { return nodes_.empty(); }
-    [[nodiscard]] std::size_t size() const noexcept { return nodes_.size(); }
+    [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] Item& top() const noexcept { return *nodes_[0].item; }
     [[nodiscard]] const Key& top_key() const noexcept { return nodes_[0].key; }
     [[nodiscard]] const Key& key_of(const Item& item) const noexcept { return nodes_[item.*position].key; }
     [[nodiscard]] static bool contains(const Item& item) noexcept { return item.*position != not_in_heap; }
 
+    /// Keeps room for `count` items, so that `set` cannot fail up to that many. A lower count cannot fail either.
+    void reserve(std::size_t count) {
+        while (nodes_.size() < count) nodes_.push_back({});
+        while (nodes_.size() > std::max<std::size_t>(count, size_)) nodes_.pop_back();
+        reserved_ = static_cast<std::uint32_t>(count);
+    }
+    [[nodiscard]] std::size_t reserved() const noexcept { return reserved_; }
+
     /// Inserts the item, or moves it to a new key.
     void set(Item& item, const Key& key) {
         if (!contains(item)) {
-            nodes_.push_back({});
-            item.*position = static_cast<std::uint32_t>(nodes_.size() - 1);
+            if (size_ == nodes_.size()) nodes_.push_back({});
+            item.*position = size_++;
         }
         settle(item.*position, {key, &item});
     }
@@ -34,9 +43,9 @@ public:
         if (!contains(item)) return;
         const std::size_t hole = item.*position;
         item.*position = not_in_heap;
-        const Node last = nodes_.back();
-        nodes_.pop_back();
-        if (hole < nodes_.size()) settle(hole, last);
+        const Node last = nodes_[--size_];
+        if (nodes_.size() > reserved_) nodes_.pop_back();
+        if (hole < size_) settle(hole, last);
     }
 
     Item& pop() noexcept {
@@ -61,8 +70,8 @@ private:
             put(hole, nodes_[(hole - 1) / 2]);
             hole = (hole - 1) / 2;
         }
-        for (std::size_t child = 2 * hole + 1; child < nodes_.size(); child = 2 * hole + 1) {
-            if (child + 1 < nodes_.size() && nodes_[child + 1].key < nodes_[child].key) ++child;
+        for (std::size_t child = 2 * hole + 1; child < size_; child = 2 * hole + 1) {
+            if (child + 1 < size_ && nodes_[child + 1].key < nodes_[child].key) ++child;
             if (!(nodes_[child].key < node.key)) break;
             put(hole, nodes_[child]);
             hole = child;
@@ -71,6 +80,8 @@ private:
     }
 
     PagedVector<Node> nodes_;
+    std::uint32_t size_ = 0;
+    std::uint32_t reserved_ = 0;
 };
 
 }  // namespace ebb::detail

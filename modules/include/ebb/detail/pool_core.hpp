@@ -12,13 +12,16 @@ namespace ebb::detail {
 class PoolSet;
 class BudgetMeter;
 
+/// Objects to release if they are unused, taken from the back.
+using WorkList = PagedVector<SlotRef>;
+
 /// The part of a manager's state that the hot paths read.
 struct PoolClock {
     Duration now{};
     /// Since the clock last moved.
     std::uint32_t uses = 0;
     /// While set, objects that become idle or lose their last dependent are noted here, to be released in turn.
-    std::vector<SlotRef>* cascade = nullptr;
+    WorkList* cascade = nullptr;
 };
 
 /// How reports speak of a pool.
@@ -140,7 +143,7 @@ public:
     void prepare_to_pin(PoolEntry& entry);
     /// Counts a dependent, without a use.
     void pin(PoolEntry& entry);
-    void unpin(PoolEntry& entry);
+    void unpin(PoolEntry& entry) noexcept;
 
     /// Runs user code on an object, which is not released meanwhile. Returns false if it threw or the object is gone.
     template <class Code>
@@ -154,13 +157,17 @@ public:
 
     /// Releases what has expired, then evicts until `quota` have gone; without one, down to the capacity.
     std::size_t sweep(std::optional<std::size_t> quota);
-    std::size_t release_unused(BudgetMeter& budget, ReleaseCause cause);
+    std::size_t release_unused(BudgetMeter& budget);
     /// It opens a guard, and checks the thread.
     std::size_t release_if(const std::function<bool(const ObjectBase&)>& filter, std::size_t count);
     /// Asks the veto, which may do anything. True if the object is still there and may go.
     static bool releasable(PoolEntry& entry);
     /// Asks nothing.
     void release(PoolEntry& entry, ReleaseCause cause);
+    /// Lets other pools have the slots of one that a burst has left empty.
+    void shrink_if_empty() noexcept {
+        if (size_ == 0) slots_.shrink();
+    }
     /// Null if no object is unused.
     [[nodiscard]] PoolEntry* longest_idle() { return idle_.longest_idle(); }
     [[nodiscard]] bool has_unused() { return size_ > options_.floor && idle_.next_to_evict() != nullptr; }
@@ -186,6 +193,11 @@ public:
     [[nodiscard]] HostCore& host() const noexcept { return *host_; }
     [[nodiscard]] PoolSet& set() const noexcept { return *set_; }
     [[nodiscard]] std::vector<SlotRef> objects() const { return slots_.occupied(); }
+    /// The same without a list. `visit(PoolEntry&)` may release any, but not add.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        slots_.for_each(visit);
+    }
     [[nodiscard]] PoolStats stats() const noexcept { return counters_.stats(size_, bytes_); }
     [[nodiscard]] PoolCounters& counters() noexcept { return counters_; }
     [[nodiscard]] const PoolLabels& labels() const noexcept { return labels_; }
@@ -194,6 +206,13 @@ private:
     friend class PoolSet;
     friend class ReleaseScheduler;
     friend class Sweep;
+
+    static constexpr std::uint32_t no_ticket = ~std::uint32_t{0};
+    struct Ticket {
+        /// Odd while it is out.
+        std::uint32_t generation;
+        std::uint32_t next_free;
+    };
 
     [[nodiscard]] EBB_INLINE PoolEntry* candidate(NameBucket* bucket) const noexcept {
         if (bucket == nullptr || (bucket->recent.empty() && bucket->passed.empty())) [[unlikely]]
@@ -249,7 +268,12 @@ private:
     SlotRef run_spawn_hook(PoolEntry& entry);
     void unspawn_slowly(PoolEntry& entry);
     void after_use(PoolEntry& entry);
-    void became_unused(PoolEntry& entry);
+    /// For an object that has lost its lock or its last dependent.
+    void was_let_go(PoolEntry& entry) noexcept;
+    void became_unused(PoolEntry& entry) noexcept;
+    void note_for_cascade(PoolEntry& entry) noexcept;
+    NameBucket& add_bucket(Name name);
+    void leave_bucket(NameBucket& bucket) noexcept;
     void finish_release(PoolEntry& entry);
     [[nodiscard]] bool over() const noexcept { return size_ > options_.capacity || bytes_ > options_.byte_budget; }
     void update_sheds() noexcept { sheds_ = over() && options_.batch == unlimited; }
@@ -270,16 +294,32 @@ private:
     std::size_t size_ = 0;
     std::size_t bytes_ = 0;
     IdleIndex idle_;
-    /// By ticket index; odd while the ticket is out.
-    std::vector<std::uint32_t> ticket_generations_;
-    std::vector<std::uint32_t> free_tickets_;
+    PagedVector<Ticket> tickets_;
+    std::uint32_t first_free_ticket_ = no_ticket;
     std::shared_ptr<PoolSet> set_;
     PoolLabels labels_;
     Name name_;
     std::uint32_t type_;
+
+    // The PoolSet's.
     std::uint64_t serial_ = 0;
+    PoolCore* next_by_name_ = nullptr;
+    PoolCore* next_to_shed_ = nullptr;
+    HostCore::Keeper keeper_;
+
+    // The Sweep's.
+    bool in_sweep_ = false;
+    /// The last one was cut short.
+    bool sweep_unfinished_ = false;
 
     // The ReleaseScheduler's.
+    /// A tick's budget cut short a sweep that an unspawn had started.
+    bool sweep_owed_ = false;
+    /// Its last visit met only vetoes.
+    bool stubborn_ = false;
+    /// It has used up this tick's batch.
+    bool resting_ = false;
+    PoolCore* next_resting_ = nullptr;
     std::uint32_t timer_position_ = not_in_heap;
     std::uint32_t ready_position_ = not_in_heap;
     Duration last_sweep_{};

@@ -48,10 +48,8 @@ struct PoolEntry : Hook<NameBucket> {
         passed = 1U << 6U,
         /// A lane orders it for eviction, and not its bucket.
         laned = 1U << 7U,
-        /// It has vetoed in a sweep that is still running.
-        set_aside = 1U << 8U,
         /// Object<Target>'s, which would otherwise take eight bytes.
-        has_target = 1U << 9U,
+        has_target = 1U << 8U,
     };
     static constexpr std::uint32_t no_slot = ~std::uint32_t{0};
 

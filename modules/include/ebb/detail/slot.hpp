@@ -80,6 +80,8 @@ public:
     void free(std::uint32_t index) noexcept;
     /// Gives the blocks back. No slot may be taken.
     void clear() noexcept;
+    /// The same if there are many.
+    void shrink() noexcept;
     /// Calls `visit(PoolEntry&)` for each object, in the order of `occupied`. It may release any.
     template <class Visit>
     void for_each(Visit visit) const {

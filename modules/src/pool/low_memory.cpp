@@ -1,0 +1,78 @@
+#include "pool/low_memory.hpp"
+
+#include <ebb/detail/finally.hpp>
+
+#include <limits>
+
+#include "pool/pool_set.hpp"
+#include "pool/sweep.hpp"
+
+namespace ebb::detail {
+namespace {
+
+constexpr int most_rounds = 9;
+
+}  // namespace
+
+void LowMemory::signal() noexcept {
+    moment_ = {set_.now, set_.uses};
+    if (++signals_ == 0) signals_ = 1;
+    rounds_left_ = most_rounds;
+    round_at_ = set_.now;
+    // A round goes on to its end first, or frequent signals would keep it from the later pools.
+    signalled_in_round_ = next_.has_value();
+    owes_trim_ = true;
+}
+
+bool LowMemory::has_work() const noexcept { return trim_.running() || (rounds_left_ != 0 && round_at_ <= set_.now); }
+
+std::uint32_t LowMemory::signal_to_spare_from() const noexcept {
+    return rounds_left_ != 0 && set_.cascade != &left_unused_ ? signals_ : 0;
+}
+
+void LowMemory::revisit_from(PoolRank rank) noexcept {
+    if (next_ && rank < *next_) next_ = rank;
+}
+
+void LowMemory::run(BudgetMeter& budget, const Budget& for_references) {
+    if (std::exchange(running_, true)) return;
+    const Finally done([this] { running_ = false; });
+    while (rounds_left_ != 0 && round_at_ <= set_.now && walk(budget)) {
+        owes_trim_ |= set_.release_chains(left_unused_, budget, ReleaseCause::low_memory) != 0;
+        if (!left_unused_.empty()) break;
+        end_round();
+    }
+    trim_.run(for_references);
+}
+
+bool LowMemory::walk(BudgetMeter& budget) {
+    const CascadeInto cascading(set_, left_unused_);
+    if (!next_) next_ = {std::numeric_limits<std::int32_t>::min(), 0};
+    while (PoolCore* const pool = set_.first_from(*next_)) {
+        if (budget.exhausted()) return false;
+        const PoolRank rank = PoolSet::rank_of(*pool);
+        next_ = rank;
+        if (pool->options().trim_on_low_memory) {
+            const bool begun = std::exchange(begun_, rank) == rank;
+            Sweep sweep(*pool, budget, begun ? Sweep::Occasion::resume : Sweep::Occasion::retry);
+            sweep.idle_since(moment_, signals_);
+            met_veto_ |= sweep.met_veto();
+            owes_trim_ |= sweep.released() != 0;
+            if (sweep.cut_short()) return false;
+        }
+        if (next_ == rank) ++next_->second;
+        budget.step();
+    }
+    return true;
+}
+
+void LowMemory::end_round() noexcept {
+    next_ = begun_ = std::nullopt;
+    if (std::exchange(owes_trim_, signalled_in_round_)) trim_.start(ReferenceTrim::Takes::everything);
+    const bool met_veto = std::exchange(met_veto_, false);
+    if (std::exchange(signalled_in_round_, false)) return;
+    rounds_left_ = met_veto ? rounds_left_ - 1 : 0;
+    round_at_ = after(set_.now, veto_retry);
+}
+
+}  // namespace ebb::detail

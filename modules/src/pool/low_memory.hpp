@@ -1,0 +1,53 @@
+#pragma once
+
+#include <ebb/detail/budget_meter.hpp>
+#include <ebb/detail/pool_core.hpp>
+#include <ebb/detail/reference_trim.hpp>
+
+namespace ebb::detail {
+
+/// A pool's priority and serial.
+using PoolRank = std::pair<std::int32_t, std::uint64_t>;
+
+/// Answers a low-memory signal over the coming ticks. A round walks the pools by rank and releases what was unused
+/// when the signal came, then what that has left unused; after it, the ReferencePool is trimmed. A round that met a
+/// veto is repeated a few times. It counts work and not time, so the length of the ticks changes nothing.
+class LowMemory {
+public:
+    explicit LowMemory(PoolSet& set) noexcept : set_(set) {}
+
+    /// O(1), and it allocates nothing.
+    void signal() noexcept;
+    void run(BudgetMeter& budget, const Budget& for_references);
+
+    [[nodiscard]] bool active() const noexcept { return rounds_left_ != 0 || trim_.running(); }
+    [[nodiscard]] bool has_work() const noexcept;
+    /// The signal that must leave an object which becomes unused now, though its last use is older. Zero for none.
+    [[nodiscard]] std::uint32_t signal_to_spare_from() const noexcept;
+    /// So that a round does not miss a pool that changes its rank.
+    void revisit_from(PoolRank rank) noexcept;
+
+private:
+    /// Returns whether it came to the end.
+    bool walk(BudgetMeter& budget);
+    void end_round() noexcept;
+
+    PoolSet& set_;
+    UseStamp moment_;
+    std::uint32_t signals_ = 0;
+    /// With the present one.
+    int rounds_left_ = 0;
+    Duration round_at_{};
+    /// The pool to go on with. Empty before the round's first.
+    std::optional<PoolRank> next_;
+    /// The pool that the budget stopped in.
+    std::optional<PoolRank> begun_;
+    bool signalled_in_round_ = false;
+    bool met_veto_ = false;
+    bool owes_trim_ = false;
+    bool running_ = false;
+    WorkList left_unused_;
+    ReferenceTrim trim_;
+};
+
+}  // namespace ebb::detail

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <ebb/detail/host_core.hpp>
 #include <ebb/host.hpp>
 #include <ebb/name.hpp>
 
@@ -146,6 +147,101 @@ TEST(Host, BelongsToNoLaterThreadOnceItsOwnHasEnded) {
     host->tick(1ms);
     EXPECT_EQ(host->frame(), 1U);
 }
+
+TEST(Host, RunsDeferredWorkFirstInATickOrAShutdownAndNeverLater) {
+    std::string log;
+    ebb::Host host;
+    host.add<Part<'a', 9999>>(&log);
+    ebb::detail::HostCore& core = *ebb::detail::HostCore::of(host);
+    std::thread([&] {
+        core.defer([&] { log += '1'; });
+        core.defer([&] { core.defer([&] { log += '2'; }); });
+    }).join();
+    host.tick(0s);
+    host.tick(0s);
+    core.defer([&] { log += '3'; });
+    host.shutdown();
+    const auto capture = std::make_shared<int>();
+    core.defer([&log, capture] { log += '4'; });
+    EXPECT_EQ(log, "1a2a3~a");
+    EXPECT_EQ(capture.use_count(), 1);
+}
+
+class Mixer final : public ebb::Module {
+public:
+    explicit Mixer(int voices = 8) : voices(voices) {}
+
+    int voices;
+    bool playing = false;
+
+private:
+    friend class ebb::Host;
+
+    ebb::Result<> take_options(int wanted) {
+        if (playing) return ebb::Error(ErrorCode::invalid_state, "voices cannot change while it plays");
+        voices = wanted;
+        return {};
+    }
+};
+
+TEST(Host, AModuleThatWasMadeWithoutOptionsTakesOneLaterSet) {
+    const ebb::test::DiagnosticsLog diagnostics;
+    ebb::Host host;
+    const Mixer& mixer = host.add<Mixer>();
+    EXPECT_EQ(&host.add<Mixer>(32), &mixer);
+    EXPECT_EQ(diagnostics.text(), "");
+    EXPECT_EQ(host.add<Mixer>(64).voices, 32);
+    EXPECT_EQ(diagnostics.count(ErrorCode::already_exists), 1);
+
+    ebb::Host late;
+    late.add<Mixer>().playing = true;
+    EXPECT_EQ(late.add<Mixer>(32).voices, 8);
+    EXPECT_TRUE(diagnostics.text().ends_with("Mixer: voices cannot change while it plays\n")) << diagnostics.text();
+}
+
+template <int number>
+struct InRing final : ebb::Module {
+    explicit InRing(ebb::Host& host) { host.add<InRing<(number + 1) % 3>>(); }
+};
+
+TEST(HostDeathTest, ConstructorsThatAddEachOtherAreNamed) {
+    EXPECT_DEATH(ebb::Host().add<InRing<0>>(), "InRing<0> -> .*InRing<1> -> .*InRing<2> -> .*InRing<0>;");
+}
+
+struct Saves {
+    virtual ~Saves() = default;
+    virtual int slots() = 0;
+};
+struct Storage : ebb::Module {};
+struct CloudStorage final : Storage, Saves {
+    int slots() override { return 3; }
+};
+
+#if __cpp_rtti
+TEST(Host, FindsAModuleByABaseOrAnInterface) {
+    ebb::Host host;
+    EXPECT_EQ(host.find<Saves>(), nullptr);
+    auto& cloud = host.add<CloudStorage>();
+    EXPECT_EQ(&host.add<Storage>(), &cloud);
+    EXPECT_EQ(host.find<Storage>(), &cloud);
+    EXPECT_EQ(host.add<Saves>().slots(), 3);
+}
+
+TEST(Host, SaysWhenAModuleHasMadeDoWithTheBase) {
+    struct Game final : ebb::Module {
+        explicit Game(ebb::Host& host) { host.add<Storage>(); }
+    };
+    const ebb::test::DiagnosticsLog diagnostics;
+    ebb::Host host;
+    host.add<Game>();
+    host.add<CloudStorage>();
+    EXPECT_EQ(diagnostics.count(ErrorCode::already_exists), 1);
+}
+
+TEST(HostDeathTest, AnInterfaceThatNoModuleHasIsNamed) { EXPECT_DEATH(ebb::Host().add<Saves>(), "has no .*Saves"); }
+#else
+static_assert(ebb::detail::Findable<CloudStorage> && !ebb::detail::Findable<Storage>);
+#endif
 
 TEST(Name, EqualTextsShareAnIdAcrossThreads) {
     const auto intern = [](std::vector<ebb::Name>& names) {

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
+#include <ebb/host.hpp>
 #include <ebb/reference_pool.hpp>
 
 #include <array>
+#include <future>
 #include <set>
 #include <stdexcept>
 #include <thread>
@@ -119,6 +121,62 @@ TEST(ReferencePool, ReleaseDuringThreadExitIsCounted) {
     }).join();
     EXPECT_EQ(ReferencePool::stats<Item<6>>().idle, 1U);
     EXPECT_EQ(ReferencePool::stats<Item<6>>().in_use, 0U);
+}
+
+TEST(ReferencePool, AThreadThatIsEndingReusesObjects) {
+    struct LastWords {
+        ~LastWords() {
+            for (int i = 0; i < 50; ++i) ReferencePool::acquire<Item<12>>().reset();
+        }
+    };
+    std::thread([] {
+        static thread_local const LastWords words;
+        ReferencePool::acquire<Item<12>>().reset();
+    }).join();
+    const ebb::ReferenceStats stats = ReferencePool::stats<Item<12>>();
+    EXPECT_EQ(stats.created, 1U);
+    EXPECT_EQ(stats.released, 51U);
+}
+
+TEST(ReferencePool, AnotherThreadAnswersATrimAtItsNextRelease) {
+    std::promise<void> filled;
+    std::promise<void> trimmed;
+    std::thread worker([&] {
+        acquire_many<Item<13>>(1000).clear();
+        filled.set_value();
+        trimmed.get_future().wait();
+        ReferencePool::acquire<Item<13>>().reset();
+    });
+    filled.get_future().wait();
+    ReferencePool::trim<Item<13>>();
+    trimmed.set_value();
+    worker.join();
+    EXPECT_EQ(ReferencePool::stats<Item<13>>().idle, 1U);
+}
+
+TEST(ReferencePool, WhatNothingNeedsGoesWithTimeButNotWhatIsUsedOrReserved) {
+    acquire_many<Item<14>>(30'000).clear();
+    acquire_many<Item<15>>(30'000).clear();
+    ASSERT_TRUE(ReferencePool::reserve<Item<16>>(500));
+    acquire_many<Item<16>>(30'000).clear();
+    ebb::Host host;
+    for (int second = 0; second < 300; ++second) {
+        acquire_many<Item<15>>(100).clear();
+        host.tick(std::chrono::seconds(1));
+    }
+    EXPECT_EQ(ReferencePool::stats<Item<14>>().bytes, 0U);
+    EXPECT_LT(ReferencePool::stats<Item<15>>().idle, 200U);
+    EXPECT_EQ(ReferencePool::stats<Item<15>>().created, 30'000U);
+    EXPECT_EQ(ReferencePool::stats<Item<16>>().idle, 500U);
+}
+
+TEST(ReferencePool, ManyHostsAgeObjectsNoFasterThanOne) {
+    std::array<ebb::Host, 10> hosts;
+    for (int second = 0; second < 200; ++second) {
+        if (second % 20 == 0) acquire_many<Item<17>>(5000).clear();
+        for (ebb::Host& host : hosts) host.tick(std::chrono::seconds(1));
+    }
+    EXPECT_EQ(ReferencePool::stats<Item<17>>().created, 5000U);
 }
 
 TEST(ReferencePool, ReserveAndTrimMoveMemoryThroughTheAllocator) {

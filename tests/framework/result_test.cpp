@@ -1,3 +1,4 @@
+#include <ebb/diagnostics.hpp>
 #include <ebb/result.hpp>
 
 #include <gtest/gtest.h>
@@ -25,6 +26,13 @@ TEST(Result, HoldsMoveOnlyValues) {
 TEST(ResultDeathTest, ValueOfAnErrorAbortsWithItsMessage) {
     const ebb::Result<> result = ebb::Error::literal(ebb::ErrorCode::not_found, "no such ship");
     EXPECT_DEATH(result.value(), "no such ship");
+}
+
+TEST(ResultDeathTest, TheMessageIsPrintedWhateverTheHandlerDoes) {
+    const ebb::Result<> result = ebb::Error::literal(ebb::ErrorCode::not_found, "no such ship");
+    const auto previous = ebb::set_diagnostics_handler([&](const ebb::Diagnostic&) { result.value(); });
+    EXPECT_DEATH(result.value(), "no such ship");
+    ebb::set_diagnostics_handler(previous);
 }
 
 }  // namespace

@@ -40,6 +40,62 @@ TEST_F(Events, SendIsImmediateAndPostWaitsForTheTick) {
     EXPECT_EQ(ebb::ReferencePool::stats<Hit>().in_use, 0U);
 }
 
+struct Arguments : ebb::IReference {
+    void clear() override {}
+};
+struct Sender {
+    virtual ~Sender() = default;
+    int number = 5;
+};
+struct DoorOpened final : Sender, Arguments {};
+
+TEST_F(Events, APooledOneIsHeardAsWhatItIsHoweverItIsPassed) {
+    const auto exact = bus.subscribe<DoorOpened>([&](const DoorOpened& door) { heard.push_back(door.number); });
+    const auto base = bus.subscribe<Arguments>([&](const Arguments&) { heard.push_back(0); });
+    const auto door = [] { return ebb::ReferencePool::acquire<DoorOpened>(); };
+    const auto as_base = [&] { return ebb::Ref<Arguments>(door()); };
+    bus.send(as_base());
+    bus.send(*as_base());
+    bus.send(as_base().detach());
+    bus.send(door().detach());
+    EXPECT_EQ(std::exchange(heard, {}), (std::vector{5, 0, 5, 0, 5, 0, 5}));
+    EXPECT_TRUE(bus.post(as_base()) && bus.post(as_base().detach()) && bus.post(door().detach()));
+    EXPECT_TRUE(bus.post(ebb::ReferencePool::acquire<Arguments>()));
+    host.tick({});
+    EXPECT_EQ(heard, (std::vector{5, 0, 5, 0, 5, 0}));
+    EXPECT_EQ(ebb::ReferencePool::stats<DoorOpened>().in_use, 0U);
+}
+
+TEST_F(Events, ASubscriptionMayNameTheRefButNotThePointer) {
+    static_assert(!ebb::detail::Subscribable<Hit*> && ebb::detail::Subscribable<const Hit*>);
+    const ebb::test::DiagnosticsLog log;
+    const auto hits = bus.subscribe<ebb::Ref<Hit>>([&](const ebb::Ref<Hit>& hit) { heard.push_back(hit->damage); });
+    EXPECT_TRUE(bus.has_subscribers<Hit>() && bus.has_subscribers<ebb::Ref<Hit>>());
+    Hit plain;
+    plain.damage = 3;
+    bus.send(plain);
+    bus.post(ebb::ReferencePool::acquire<Hit>());
+    host.tick({});
+    EXPECT_EQ(heard, (std::vector{3, 0}));
+    EXPECT_EQ(log.text(), "");
+    EXPECT_FALSE(bus.post(&plain));
+    EXPECT_EQ(log.count(ebb::ErrorCode::foreign_object), 1);
+}
+
+TEST_F(Events, ABurstLeavesNothingThatATrimCannotFree) {
+    const auto pooled_bytes = [] {
+        ebb::ReferencePool::trim_all();
+        std::uint64_t bytes = 0;
+        for (const ebb::ReferenceStats& type : ebb::ReferencePool::all_stats()) bytes += type.bytes;
+        return bytes;
+    };
+    const std::uint64_t before = pooled_bytes();
+    for (int i = 0; i < 10'000; ++i) bus.post(i), bus.post(ebb::ReferencePool::acquire<Hit>());
+    EXPECT_GT(pooled_bytes(), before);
+    host.tick({});
+    EXPECT_EQ(pooled_bytes(), before);
+}
+
 TEST_F(Events, QueuedOnesComeBeforeAnyModuleStopsAndNoneAfterItsOwn) {
     struct Early final : ebb::Module {
         explicit Early(ebb::EventBus* bus) : bus(bus) {}

@@ -161,7 +161,50 @@ TEST_F(Pools, TargetIsDestroyedRightAfterTheReleaseHook) {
     EXPECT_EQ(value.use_count(), 1);
 }
 
+TEST_F(Pools, MembersBesideTheTargetDoNotOutlastARelease) {
+    struct Small final : Object<int> {
+        int in_padding = 7;
+    };
+    struct Cleared : Object<int> {
+        std::vector<int> kept;
+        void clear() override {
+            Object::clear();
+            kept.clear();
+        }
+    };
+    struct Extended final : Cleared {
+        std::shared_ptr<int> owned;
+    };
+    const auto reuse = [&]<class T>(std::type_identity<T>, const auto& use) {
+        const auto pool = pools.create<T>(std::to_string(++made), {.capacity = 0}).value();
+        use(*pool.add_spawned(T::wrap(1)).value());
+        EXPECT_EQ(ReferencePool::stats<T>().idle, 1U);
+        return pool.add_spawned(T::wrap(2)).value();
+    };
+    const auto value = std::make_shared<int>();
+    EXPECT_EQ(reuse(std::type_identity<Small>(), [](Small& first) { first.in_padding = 1; })->in_padding, 7);
+    EXPECT_FALSE(reuse(std::type_identity<Extended>(), [&](Extended& first) { first.owned = value; })->owned);
+    EXPECT_GE(reuse(std::type_identity<Cleared>(), [](Cleared& first) { first.kept.resize(9); })->kept.capacity(), 9U);
+    ReferencePool::acquire<Extended>()->owned = value;
+    EXPECT_EQ(value.use_count(), 1);
+}
+
 #if __cpp_exceptions
+TEST_F(Pools, AWrapperThatCannotBeMadeAnewIsDropped) {
+    static bool failing = false;
+    struct Fragile final : Object<int> {
+        Fragile() {
+            if (failing) throw std::runtime_error("constructor");
+        }
+    };
+    Ref<Fragile> wrapper = ReferencePool::acquire<Fragile>();
+    failing = true;
+    wrapper.reset();
+    failing = false;
+    const ReferenceStats stats = ReferencePool::stats<Fragile>();
+    EXPECT_EQ(stats.in_use + stats.idle + stats.bytes, 0U);
+}
+
 TEST_F(Pools, HooksThatThrowLeaveTheCountsRight) {
     const auto fail = [](auto...) { throw std::runtime_error("hook"); };
     const Pool pool = make({.expire_after = 1s});

@@ -1,0 +1,105 @@
+#include <ebb/detail/pool_seam.hpp>
+
+#include <stdexcept>
+
+#include "modules/pool_fixture.hpp"
+
+namespace ebb::test {
+namespace {
+
+using detail::LayerPool;
+using Objects = std::vector<ObjectBase*>;
+
+class Edges : public Pools {
+protected:
+    ObjectBase& node() { return *pool.get(add(pool, ++nodes)); }
+
+    Pool pool = make({.mode = SpawnMode::multi});
+    int nodes = 0;
+};
+
+TEST_F(Edges, ALayerSeesItsOwnFromBothEnds) {
+    ObjectBase& a = node();
+    ObjectBase& b = node();
+    ObjectBase& c = node();
+    LayerPool::link(a, c, true);
+    LayerPool::link(b, c, false);
+    LayerPool::link(a, b, false);
+    ASSERT_TRUE(pools.add_dependency(node().id(), c.id()));
+    EXPECT_EQ(LayerPool::used_by(a), (Objects{&c, &b}));
+    EXPECT_EQ(LayerPool::users_of(c), (Objects{&a, &b}));
+    EXPECT_FALSE(pools.remove_dependency(b.id(), c.id()));
+    ASSERT_TRUE(pool.release(a.id()));
+    EXPECT_EQ(LayerPool::users_of(c), (Objects{&b}));
+    EXPECT_EQ(c.spawn_count(), 0U);
+    EXPECT_TRUE(LayerPool::unused(b) && !LayerPool::unused(c));
+}
+
+TEST_F(Edges, CopiesHoldSpawnsOfTheirOwn) {
+    ObjectBase& from = node();
+    ObjectBase& to = node();
+    ObjectBase& used = node();
+    LayerPool::link(from, used, true);
+    ASSERT_TRUE(pools.add_dependency(from.id(), node().id()));
+    LayerPool::copy_links(from, to);
+    ASSERT_TRUE(pool.release(from.id()));
+    EXPECT_EQ(LayerPool::used_by(to), (Objects{&used}));
+    EXPECT_EQ(used.spawn_count(), 1U);
+}
+
+TEST_F(Edges, GoWithAnObjectThatIsDestroyedUnderItsUser) {
+    const Pool doomed = make();
+    ObjectBase& user = node();
+    LayerPool::link(user, *doomed.get(add(doomed, 0)), false);
+    ASSERT_TRUE(pools.destroy(doomed));
+    EXPECT_TRUE(LayerPool::used_by(user).empty());
+    EXPECT_EQ(pools.collect(), 1U);
+}
+
+TEST_F(Edges, ASearchCostsWhatItsSmallerSideDoes) {
+    Objects chain{&node()};
+    for (std::size_t i = 0; i < 1000; ++i) {
+        chain.push_back(&node());
+        LayerPool::link(*chain[i], *chain.back(), false);
+    }
+    ObjectBase& apart = node();
+    LayerPool::link(node(), apart, false);
+    LayerPool::link(apart, node(), false);
+    EXPECT_FALSE(LayerPool::depends_on(*chain.front(), apart, 4));
+    EXPECT_FALSE(LayerPool::depends_on(apart, *chain.back(), 4));
+    EXPECT_TRUE(LayerPool::depends_on(*chain.front(), *chain.back()));
+    EXPECT_FALSE(LayerPool::depends_on(*chain[600], *chain[400]));
+    EXPECT_TRUE(LayerPool::depends_on(*chain[600], *chain[400], 10)) << "it cannot tell so soon";
+}
+
+TEST_F(Edges, WhyAliveAsksOnlyTheVetoesOfWhatKeepsTheObject) {
+    struct Stranger final : Object<int*> {
+        [[nodiscard]] bool can_release() const override { return ++*target() != 0; }
+    };
+    int questions = 0;
+    ASSERT_TRUE(pools.create<Stranger>("strangers")->add(Stranger::wrap(&questions)));
+    EXPECT_EQ(pools.why_alive(node().id()).size(), 1U);
+    EXPECT_EQ(questions, 0);
+}
+
+#if __cpp_exceptions
+TEST_F(Edges, ARelinkThatThrowsKeepsTheOldOnes) {
+    ObjectBase& user = node();
+    ObjectBase& old = node();
+    ObjectBase& fresh = node();
+    LayerPool::link(user, old, true);
+    const auto fail = [&] {
+        LayerPool::link(user, fresh, true);
+        throw std::runtime_error("half way");
+    };
+    EXPECT_THROW(LayerPool::relink(user, fail), std::runtime_error);
+    EXPECT_EQ(LayerPool::users_of(old), (Objects{&user}));
+    EXPECT_TRUE(LayerPool::unused(fresh));
+    LayerPool::relink(user, [&] { LayerPool::link(user, fresh, true); });
+    EXPECT_EQ(LayerPool::used_by(user), (Objects{&fresh}));
+    EXPECT_TRUE(LayerPool::unused(old));
+}
+#endif
+
+}  // namespace
+}  // namespace ebb::test

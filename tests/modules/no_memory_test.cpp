@@ -1,0 +1,186 @@
+#include <gtest/gtest.h>
+#include <ebb/detail/pool_seam.hpp>
+#include <ebb/event_bus.hpp>
+#include <ebb/host.hpp>
+#include <ebb/keyed_pools.hpp>
+
+#include <cstdlib>
+#include <thread>
+
+#include "support/references_in_use.hpp"
+#include "support/test_allocator.hpp"
+
+#if __cpp_exceptions
+namespace {
+
+/// The allocation that fails, counted from now, and whether all later ones do too.
+constinit std::atomic<long> countdown{0};
+constinit std::atomic<bool> keeps_failing{false};
+
+void* allocate_unless_due(std::size_t size) noexcept {
+    if (countdown == 1 && keeps_failing) return nullptr;
+    return countdown != 0 && --countdown == 0 ? nullptr : std::malloc(std::max<std::size_t>(size, 1));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(misc-new-delete-overloads)
+[[gnu::noinline]] void* operator new(std::size_t size) {
+    if (void* const memory = allocate_unless_due(size)) return memory;
+    throw std::bad_alloc();
+}
+void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return allocate_unless_due(size); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+// NOLINTEND(misc-new-delete-overloads)
+
+namespace ebb::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Part final : Object<bool> {
+    [[nodiscard]] bool can_release() const override { return target(); }
+};
+
+struct Signal : IReference {
+    void clear() override {}
+};
+struct Alarm final : Signal {};
+
+/// Uses every part of the layer, and misuses some. Whatever fails in it, it can be played again.
+void play(Host& host, KeyedPools& keyed, const std::string& suffix) {
+    auto& pools = host.add<ObjectPoolManager>();
+    auto& bus = host.add<EventBus>();
+    const auto single = pools.create<Part>("single" + suffix, {.capacity = 3, .expire_after = 1s}).value();
+    const auto multi = pools.create<Part>("multi" + suffix, {.mode = SpawnMode::multi}).value();
+    Subscription heard = bus.subscribe<Alarm>([&](const Alarm&) { bus.post(1); });
+
+    auto lease = multi.add_spawned(Part::wrap(true), {.name = "shared", .bytes = 8});
+    if (!lease) return;
+    if (const Handle<Part> handle = multi.spawn("shared").detach()) {
+        static_cast<void>(multi.unspawn(handle));
+        static_cast<void>(multi.unspawn(handle));
+    }
+    for (int i = 0; i < 6; ++i) {
+        const auto added =
+            single.add(Part::wrap(i != 1), {.name = std::to_string(i), .priority = i % 3, .locked = i < 2});
+        if (!added || !*added) continue;
+        static_cast<void>(pools.add_dependency(*added, *lease));
+        detail::LayerPool::link(*single.get(*added), **lease, true);
+        static_cast<void>(single.set_locked(*added, false));
+        static_cast<void>(single.set_expire_after(*added, 1s * i));
+        single.spawn(std::to_string(i)).reset();
+    }
+    static_cast<void>(pools.why_alive(*lease));
+    static_cast<void>(single.configure({.capacity = 2, .priority = 4}));
+    if (Ref<Signal> alarm = ReferencePool::acquire<Alarm>()) bus.post(std::move(alarm));
+    keyed.push("key" + suffix, 1);
+    static_cast<void>(keyed.get<int>("key" + suffix));
+    std::thread([&] {
+        heard.reset();
+        heard = {};
+        lease->reset();
+        *lease = {};
+    }).join();
+    pools.collect_gradually(single.objects());
+    host.tick(2s);
+    pools.signal_low_memory();
+    host.tick(1min);
+    pools.collect();
+    static_cast<void>(pools.destroy(single));
+}
+
+/// Runs `scenario` with each of its allocations failing in turn.
+void fail_each_allocation(const std::function<void()>& scenario, const std::function<void()>& afterwards) {
+    const DiagnosticsHandler previous = set_diagnostics_handler([](const Diagnostic&) {});
+    for (const bool lasting : {false, true}) {
+        bool reached = true;
+        long position = 0;
+        while (reached && !testing::Test::HasFailure()) {
+            ReferencePool::trim_all();
+            const std::uint64_t in_use = references_in_use();
+            keeps_failing = lasting;
+            countdown = ++position;
+            try {
+                scenario();
+            } catch (const std::bad_alloc&) {
+                EXPECT_LE(countdown, 1);
+            }
+            reached = countdown.exchange(0) <= 1;
+            afterwards();
+            EXPECT_EQ(references_in_use(), in_use) << "at allocation " << position;
+        }
+        EXPECT_GT(position, 50);
+    }
+    set_diagnostics_handler(previous);
+}
+
+TEST(NoMemory, TheHostWorksOnAfterAnyFailedAllocation) {
+    std::optional<Host> host;
+    std::optional<KeyedPools> keyed;
+    fail_each_allocation([&] { play(host.emplace(), keyed.emplace(), " before"); },
+                         [&] {
+                             if (host && keyed) {
+                                 play(*host, *keyed, " after");
+                                 auto& pools = host->add<ObjectPoolManager>();
+                                 for (int i = 0; i < 20; ++i) host->tick(1s);
+                                 EXPECT_FALSE(pools.has_due_work());
+                                 pools.collect();
+                                 EXPECT_EQ(pools.find<Part>("multi after")->size(), 0U);
+                                 for (const AnyPool& pool : pools.pools()) EXPECT_EQ(pool.releasable_count(), 0U);
+                             }
+                             host.reset();
+                             keyed.reset();
+                         });
+}
+
+TEST(NoMemory, AHostIsDestroyedWithoutAny) {
+    fail_each_allocation(
+        [] {
+            Lease<Part> leaked;
+            Host host;
+            KeyedPools keyed;
+            play(host, keyed, "");
+            const auto pool = host.add<ObjectPoolManager>().create<Part>("leaking").value();
+            leaked = pool.add_spawned(Part::wrap(true)).value();
+            host.add<EventBus>().post(1);
+        },
+        [] {});
+}
+
+TEST(NoMemory, NorDoesItNeedTheGamesAllocator) {
+    const DiagnosticsHandler previous = set_diagnostics_handler([](const Diagnostic&) {});
+    const TestAllocator allocator;
+    const std::uint64_t in_use = references_in_use();
+    ASSERT_TRUE(ReferencePool::reserve<Part>(20) && ReferencePool::reserve<Alarm>(1));
+    allocator.fail(true);
+    {
+        Host host;
+        KeyedPools keyed;
+        play(host, keyed, "");
+        EXPECT_EQ(host.add<ObjectPoolManager>().find<Part>("multi")->stats().creations, 1U);
+    }
+    allocator.fail(false);
+    EXPECT_EQ(references_in_use(), in_use);
+    set_diagnostics_handler(previous);
+}
+
+TEST(NoMemory, ANameThatCouldNotBeMadeCanBeLater) {
+    std::vector<std::string> texts(5000);
+    for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = "scarce " + std::to_string(i);
+    keeps_failing = false;
+    int failures = 0;
+    for (const std::string& text : texts) {
+        countdown = 1;
+        failures += detail::attempt([&] { static_cast<void>(Name(text)); }) ? 0 : 1;
+        countdown = 0;
+        ASSERT_EQ(Name(text).view(), text);
+    }
+    for (const std::string& text : texts) ASSERT_EQ(Name(text), Name(Name(text).view()));
+    EXPECT_LT(failures, 30);
+}
+
+}  // namespace
+}  // namespace ebb::test
+#endif

@@ -12,7 +12,7 @@ struct AssetAccess;
 }
 
 /// A counted handle to an asset of any type. The asset stays loaded while a handle exists; a handle that outlives its
-/// host is empty. Copy and drop it on the host's thread. O(1).
+/// host is empty. Copy it on the host's thread; it may be destroyed on any. O(1).
 class AnyAsset {
 public:
     AnyAsset() noexcept = default;

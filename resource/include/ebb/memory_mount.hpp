@@ -2,10 +2,12 @@
 
 #include <ebb/mount.hpp>
 
+#include <optional>
+
 namespace ebb {
 
-/// Assets that the program supplies. Copies share their content, so keep one to add more after mounting.
-/// Host's thread.
+/// Assets that the program supplies. Copies share their content, so keep one to add more after mounting. Each
+/// copy belongs to one thread at a time.
 class MemoryMount final : public Mount {
 public:
     MemoryMount();
@@ -18,11 +20,14 @@ public:
     Result<std::unique_ptr<Bundle>> open_bundle(std::string_view bundle) override;
     std::vector<std::string> list() override;
     std::vector<std::string> poll_changes(std::size_t limit) override;
+    [[nodiscard]] std::size_t watched() const override;
 
 private:
     struct Content;
     class Reader;
     std::shared_ptr<Content> content_;
+    /// The last replacement that this copy has told of. Empty until its first `find`.
+    std::optional<std::uint64_t> told_;
 };
 
 }  // namespace ebb

@@ -14,9 +14,11 @@ struct ResourceOptions {
     /// Threads that read and decode; they start with the first asynchronous load. By default one less than the cores,
     /// from 1 to 4. With 0 the tick does that work, and runs are reproducible.
     std::optional<unsigned> workers;
-    /// Replaces the workers. It is given jobs to run on any thread, at any time, even after the host is gone.
+    /// Replaces the workers. It is given jobs to run on any thread, at any time, even after the host is gone. The
+    /// tick does the work of a job that is destroyed without having run.
     std::function<void(std::function<void()>)> executor;
-    /// What one tick may do: each asset finished and each callback counts once.
+    /// What one tick may do: each asset finished, each callback and each file that hot reload looks at counts once,
+    /// and a step of looking up dependencies counts a quarter.
     Budget tick_budget = {.count = 256};
     /// How long an unused asset, or bundle, is kept.
     Duration asset_expiry = std::chrono::seconds(60);
@@ -66,14 +68,15 @@ public:
     explicit ResourceManager(Host& host, ResourceOptions options = {});
     ~ResourceManager() override;
 
-    /// Mounts a loose folder or a pack. Later mounts win; assets that are loaded already stay as they are.
-    /// The label, for `LoadOptions::mount`, must be unique if given.
+    /// Mounts a loose folder or a pack. Later mounts win, but an asset that is in use stays as it is until nothing
+    /// holds it. The label, for `LoadOptions::mount`, must be unique if given. O(loaded assets).
     Result<> mount(const std::filesystem::path& folder, Name label = {});
     Result<> mount(std::unique_ptr<Mount> source, Name label = {});
 
     /// Sets the loader of files with these endings, in any letter case; the longest ending wins. A loader has
-    /// `decode(AssetFile)`, which runs on workers, several at once; `finish(decoded, const LoadContext&)`; or both.
-    /// Each returns a value or a Result. It may also have `unload(T&)` and `size_of(const T&)`.
+    /// `decode(AssetFile)`, which runs on workers, several at once, if it is const; `finish(decoded, const
+    /// LoadContext&)`; or both. Each returns a value or a Result. It may also have `unload(T&)` and `size_of(const
+    /// T&)`.
     template <class Loader>
     Result<> add_loader(const std::vector<std::string>& extensions, Loader loader) {
         return add_any_loader(extensions, std::make_shared<detail::LoaderOf<Loader>>(std::move(loader)));
@@ -102,8 +105,9 @@ public:
     }
     [[nodiscard]] AnyAsset find_any(Name name, Name mount = {});
 
-    /// Starts a load. `on_done(Result<Asset<T>>)` runs once, in a later tick or inside a cancellation.
-    /// On another thread or after shutdown the call is refused: the ticket is not pending, and the callback never runs.
+    /// Starts a load, and does a few of its look-ups. `on_done(Result<Asset<T>>)` runs once, in a later tick or inside
+    /// a cancellation. On another thread or after shutdown the call is refused: the ticket is not pending, and the
+    /// callback never runs.
     template <class T, class OnDone>
     LoadTicket load_async(Name name, const LoadOptions& options, OnDone on_done) {
         if constexpr (std::is_copy_constructible_v<OnDone>) {
@@ -151,8 +155,10 @@ public:
     [[nodiscard]] const AnyPool& bundle_pool() const noexcept;
 
 private:
+    friend class Host;
     friend class detail::ResourceSeam;
 
+    Result<> take_options(ResourceOptions options);
     [[nodiscard]] int priority() const override { return 2000; }
     void update(const Tick& tick) override;
     /// Cancels every request, closes every scope, waits for reads in progress, and unloads everything.
@@ -161,17 +167,16 @@ private:
     static constexpr detail::TypeId any_type() noexcept { return detail::TypeId::of<void>(); }
 
     [[nodiscard]] EBB_INLINE detail::AssetObject* find_loaded(Name name, detail::TypeId type) const noexcept {
-        if (!assets_.fast() || name.id() >= loaded_.size()) return nullptr;
-        detail::AssetObject* const asset = loaded_[name.id()];
-        return asset != nullptr && asset->type.identical(type) ? asset : nullptr;
+        if (!assets_.fast() || loaded_.noting) return nullptr;
+        detail::AssetObject* const asset = loaded_.by_key.find(name.id());
+        return asset != nullptr && asset->type.identical(type) && !asset->overridden ? asset : nullptr;
     }
     Result<> add_any_loader(const std::vector<std::string>& extensions,
                             const std::shared_ptr<detail::AnyLoader>& loader);
     Result<AnyAsset> load(Name name, detail::TypeId type, const LoadOptions& options);
     LoadTicket request(Name name, detail::TypeId type, const LoadOptions& options, Callback on_done);
 
-    /// By the id of the name.
-    std::vector<detail::AssetObject*> loaded_;
+    detail::LoadedAssets loaded_;
     std::shared_ptr<detail::Runtime> runtime_;
     detail::LayerPool assets_;
 };

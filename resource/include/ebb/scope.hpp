@@ -35,18 +35,19 @@ struct ScopeId {
     friend bool operator==(ScopeId, ScopeId) = default;
 };
 
-/// A level's lifetime: it holds what was loaded, warmed or shown in it. Dropping it closes it. Host's thread.
+/// A level's lifetime: it holds what was loaded, warmed or shown in it. Host's thread, but it may be dropped on any,
+/// which closes it.
 class [[nodiscard]] Scope {
 public:
     Scope() noexcept = default;
     Scope(Scope&&) noexcept = default;
     Scope& operator=(Scope&& other) noexcept;
-    ~Scope() { close(false, false); }
+    ~Scope();
 
     /// Hides its entities, cancels its loads, and frees its idle instances and assets unless something else holds them.
-    void close() { close(false, true); }
+    void close() { close(false); }
     /// The same, but the coming ticks do the freeing, under their budget.
-    void close_gradually() { close(true, true); }
+    void close_gradually() { close(true); }
 
     /// Whether it is open.
     explicit operator bool() const noexcept;
@@ -54,14 +55,15 @@ public:
     operator ScopeId() const noexcept { return id_; }
 
     /// Counts the assets that its requests have to load, the requests, and the instances it warms. While it is open,
-    /// `done` never falls, and the fraction falls only when work is added. O(loads in flight).
+    /// `done` never falls, and the fraction falls only when work is added. O(1), after a first call that visits its
+    /// loads.
     [[nodiscard]] Progress progress() const;
 
 private:
     friend class ResourceManager;
 
     Scope(std::weak_ptr<detail::Runtime> runtime, ScopeId id) noexcept : runtime_(std::move(runtime)), id_(id) {}
-    void close(bool gradually, bool may_throw);
+    void close(bool gradually);
 
     std::weak_ptr<detail::Runtime> runtime_;
     ScopeId id_;
@@ -76,7 +78,7 @@ public:
     bool cancel() const;
     /// Whether its callback is yet to run.
     [[nodiscard]] bool pending() const noexcept;
-    /// From 0 to 1, by assets. O(assets it waits for).
+    /// From 0 to 1, by assets; 0 until they are all known. O(1), after a first call that visits them.
     [[nodiscard]] float progress() const;
     /// Moves it, and what it waits for, ahead of lower priorities. It never lowers one.
     void raise_priority(std::int32_t priority) const;

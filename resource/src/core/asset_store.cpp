@@ -1,6 +1,6 @@
 #include "core/asset_store.hpp"
 
-#include <fmt/core.h>
+#include <ebb/detail/text.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -10,172 +10,168 @@ namespace {
 
 /// Any batch leaves eviction to the tick, whose budget then limits it.
 constexpr std::size_t only_in_ticks = unlimited - 1;
-/// Users go before what they use, so that one pass frees a whole chain.
-constexpr std::int32_t bundle_priority = std::numeric_limits<std::int32_t>::max();
-constexpr std::int32_t asset_priority = bundle_priority - 1;
+/// Before the bundles, which they use, and after all else.
+constexpr std::int32_t asset_priority = std::numeric_limits<std::int32_t>::max() - 1;
 
-/// The asset that needs `used` holds its dependency, and so that bundle, anyway. So a link that would close a cycle
-/// among bundles can be left out.
-void link_bundles(ResourceObject& user, ResourceObject& used) {
-    if (!user.links.insert(used.id()).second) return;
-    if (user.linked_to && LayerPool::depends_on(used, user)) return;
-    LayerPool::link(user, used, false);
-    used.linked_to = true;
+std::size_t bytes_of(const NewVersion& version) noexcept {
+    return version.payload->bytes != unlimited ? version.payload->bytes : static_cast<std::size_t>(version.file_size);
 }
 
 }  // namespace
 
-void Payload::drop_uses() noexcept {
-    // Takes over the list of each value that it is the last to hold, so that a long chain does not recurse.
-    while (!uses.empty()) {
-        const std::shared_ptr<Payload> used = std::move(uses.back());
-        uses.pop_back();
-        if (used.use_count() == 1) std::ranges::move(std::exchange(used->uses, {}), std::back_inserter(uses));
+// After a shutdown the pool is a destroyed one, and every load is refused.
+AssetStore::AssetStore(ObjectPoolManager& pools, LoadedAssets& loaded, const ResourceOptions& options,
+                       std::function<std::vector<Name>(const ObjectBase&)> scopes_holding)
+    : pools_(pools),
+      loaded_(loaded),
+      seam_(LayerPool::create<AssetObject>(pools, "ebb/assets",
+                                           {.mode = SpawnMode::multi,
+                                            .expire_after = options.asset_expiry,
+                                            .priority = asset_priority,
+                                            .batch = only_in_ticks,
+                                            .byte_budget = options.byte_budget},
+                                           {.noun = "asset", .holding_scopes = std::move(scopes_holding)})) {}
+
+std::size_t AssetStore::hash_of(std::string_view name) { return std::hash<std::string>()(fold_case(name)); }
+
+Result<> AssetStore::finish(AnyLoader& loader, std::unique_ptr<Payload> decoded, NewVersion& version) {
+    std::vector<Name> names;
+    names.reserve(version.dependencies.size());
+    for (const AssetObject* const dependency : version.dependencies) names.push_back(dependency->path);
+
+    std::vector<Sighting>* const outer = std::exchange(reads_, &version.reads);
+    loaded_.noting = true;
+    const Finally restore([&] {
+        reads_ = outer;
+        loaded_.noting = outer != nullptr;
+    });
+    Result<std::unique_ptr<Payload>> value =
+        loader.finish(std::move(decoded), LoadContext(version.file.file, names, version.dependencies));
+    if (!value) return value.error();
+    version.payload = std::move(*value);
+    return {};
+}
+
+std::vector<FileRecord> AssetStore::records_of(StoredAsset& asset, std::span<const Sighting> files) {
+    std::vector<FileRecord> records;
+    records.reserve(files.size());
+    for (const Sighting& file : files) records.push_back({file, {}, hash_of(file.file.view()), &asset});
+    return records;
+}
+
+void AssetStore::link(StoredAsset& asset, const NewVersion& version) {
+    LayerPool::link(asset, version.bundle, true);
+    for (AssetObject* const dependency : version.dependencies) {
+        LayerPool::link(asset, *dependency, false);
+        auto* const other = LayerPool::find<ResourceObject>(static_cast<StoredAsset*>(dependency)->bundle);
+        if (other != nullptr) BundleStore::link(version.bundle, *other);
     }
 }
 
-void AssetObject::on_release(ReleaseCause /*cause*/) { store->loaded_[name().id()] = nullptr; }
-
-void AssetObject::clear() {
-    payload.reset();
-    dependencies.clear();
-    value = nullptr;
-    version = 0;
-    edited = false;
-    lacks_dependency = false;
-}
-
-void ResourceObject::on_release(ReleaseCause /*cause*/) {
-    store->open_[mount].erase(name());
-    links.clear();
-    linked_to = false;
-}
-
-void Pins::add(AssetObject& asset) {
-    pinned_.push_back(asset.id());
-    LayerPool::pin(asset);
-}
-
-void Pins::clear() {
-    for (const ObjectId pinned : pinned_) {
-        if (ObjectBase* const asset = LayerPool::find(pinned)) LayerPool::unpin(*asset);
-    }
-    pinned_.clear();
-}
-
-// After a shutdown the pools are destroyed ones, and every load is refused.
-AssetStore::AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options,
-                       std::function<std::vector<Name>(Name key)> scopes_holding)
-    : loaded_(loaded),
-      bundle_seam_(LayerPool::create<ResourceObject>(
-          pools, "ebb/bundles",
-          {.mode = SpawnMode::multi, .expire_after = options.bundle_expiry, .priority = bundle_priority},
-          {.noun = "bundle", .mirrors_edges = true})),
-      asset_seam_(LayerPool::create<AssetObject>(
-          pools, "ebb/assets",
-          {.mode = SpawnMode::multi,
-           .expire_after = options.asset_expiry,
-           .priority = asset_priority,
-           .batch = only_in_ticks,
-           .byte_budget = options.byte_budget},
-          {.noun = "asset",
-           .holding_scopes = [of = std::move(scopes_holding)](const ObjectBase& asset) { return of(asset.name()); }})) {
-}
-
-Result<Lease<ResourceObject>> AssetStore::open_bundle(Catalog& catalog, const Source& source) {
-    const Name name(source.info.bundle);
-    if (open_.size() <= source.mount) open_.resize(source.mount + 1);
-    if (const auto found = open_[source.mount].find(name); found != open_[source.mount].end()) {
-        return LayerPool::lease(*found->second);
-    }
-    Result<std::unique_ptr<Bundle>> bundle = catalog.mount(source.mount).open_bundle(source.info.bundle);
-    if (!bundle) return bundle.error();
-    Ref<ResourceObject> object = ReferencePool::acquire<ResourceObject>();
-    if (!object) return Error::literal(ErrorCode::out_of_memory, "the allocator has no memory for its bundle");
-    object->emplace(std::move(*bundle));
-    object->store = this;
-    object->mount = source.mount;
-    if (Result<> usable = bundle_seam_.check("opening a bundle"); !usable) return usable.error();
-    bundle_seam_.count_miss();
-    bundle_seam_.add(*object, name);
-    ResourceObject& added = *object.detach();
-    bundle_seam_.spawn_new(added);
-    Lease<ResourceObject> lease = LayerPool::adopt_spawn(added);
-    open_[source.mount].emplace(name, &added);
-    return lease;
-}
-
-Result<std::shared_ptr<Payload>> AssetStore::finish(const Source& source, std::shared_ptr<Payload> decoded,
-                                                    std::span<const Name> dependencies) {
-    std::vector<std::shared_ptr<Payload>> uses;
-    uses.reserve(dependencies.size());
-    for (const Name name : dependencies) uses.push_back(find(name)->payload);
-    Result<std::shared_ptr<Payload>> value =
-        source.loader->finish(std::move(decoded), LoadContext(*this, source.path, dependencies));
-    if (!value) return value;
-    (*value)->uses = std::move(uses);
-    return value;
-}
-
-std::uint64_t AssetStore::versions_of(std::span<const Name> keys) const noexcept {
-    std::uint64_t sum = 0;
-    for (const Name key : keys) {
-        if (const AssetObject* const asset = find(key)) sum += asset->version;
-    }
-    return sum;
-}
-
-void AssetStore::fill(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
-                      std::span<const Name> dependencies) {
-    LayerPool::set_bytes(asset, value->bytes != unlimited ? value->bytes : static_cast<std::size_t>(source.info.size));
-    asset.value = value->address;
-    asset.payload = std::move(value);
+void AssetStore::fill(StoredAsset& asset, NewVersion& version, std::vector<FileRecord> reads) noexcept {
+    LayerPool::set_bytes(asset, bytes_of(version));
+    asset.value = version.payload->address;
+    asset.payload = std::move(version.payload);
+    asset.rank = ++ranks_;
     ++asset.version;
-    asset.dependencies.assign(dependencies.begin(), dependencies.end());
-    asset.seen_versions = versions_of(dependencies);
-    for (const Name name : dependencies) {
-        auto* const other = LayerPool::find<ResourceObject>(find(name)->bundle);
-        if (other != nullptr && other != &bundle) link_bundles(bundle, *other);
+    asset.bundle = version.bundle.id();
+    asset.level = version.file.level;
+    asset.shadowed = asset.retry = asset.reported = false;
+    asset.overridden = asset.table == nullptr || std::ranges::any_of(version.dependencies, &AssetObject::overridden);
+    static_cast<Sighting&>(asset.file) = version.file;
+    asset.blockers.clear();
+    asset.reads = std::move(reads);
+    for (FileRecord& record : asset.reads) files_.insert(record);
+    sweep_later(asset);
+}
+
+void AssetStore::sweep_later(StoredAsset& asset) noexcept {
+    leave<ToSweep>(asset);
+    to_sweep.push_back(asset);
+}
+
+Result<AnyAsset> AssetStore::add(Name key, bool listed, std::shared_ptr<AnyLoader> loader, NewVersion version) {
+    Ref<StoredAsset> object = ReferencePool::acquire<StoredAsset>();
+    if (!object) return memory_error();
+    std::vector<FileRecord> reads = records_of(*object, version.reads);
+    object->file.hash = hash_of(version.file.file.view());
+    seam_.add(*object, key);
+    StoredAsset& asset = *object.detach();
+    Finally undo([&] {
+        version.payload.reset();
+        seam_.discard(asset);
+    });
+    link(asset, version);
+    if (listed) {
+        loaded_.by_key.insert(key.id(), asset);
+        asset.table = &loaded_;
     }
-    asset.bundle = bundle.id();
-    LayerPool::link(asset, bundle, true);
-    for (const Name name : dependencies) LayerPool::link(asset, *find(name), false);
+    asset.type = loader->type();
+    asset.loader = std::move(loader);
+    asset.path = version.file.file;
+    fill(asset, version, std::move(reads));
+    asset.serial = asset.rank;
+    asset.file.asset = &asset;
+    files_.insert(asset.file);
+    all.push_back(asset);
+    seam_.count_miss();
+    seam_.spawn_new(asset);
+    undo.dismiss();
+    return AssetAccess::any(LayerPool::adopt_spawn<AssetObject>(asset));
 }
 
-Result<AnyAsset> AssetStore::add(const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
-                                 std::span<const Name> dependencies) {
-    Ref<AssetObject> object = ReferencePool::acquire<AssetObject>();
-    if (!object) return Error::literal(ErrorCode::out_of_memory, "the allocator has no memory for it");
-    AssetObject& asset = *object;
-    asset.store = this;
-    asset.type = source.loader->type();
-    asset.path = source.path;
-    asset.mount = source.mount;
-    if (loaded_.size() <= source.key.id()) loaded_.resize(source.key.id() + 1);
-    asset_seam_.add(asset, source.key);
-    loaded_[source.key.id()] = object.detach();
-    fill(asset, source, std::move(value), bundle, dependencies);
-    asset_seam_.count_miss();
-    asset_seam_.spawn_new(asset);
-    return AssetAccess::any(LayerPool::adopt_spawn(asset));
+void AssetStore::link_users(StoredAsset& asset, AssetVersion& earlier) {
+    // Those of a lower rank were made from a version before this one, and have an edge to that.
+    for (ObjectBase* const user : LayerPool::users_of(asset)) {
+        if (static_cast<AssetVersion*>(user)->rank > asset.rank) LayerPool::link(*user, earlier, false);
+    }
+    for (const FileRecord& record : records_like(asset.path.view())) {
+        StoredAsset& reader = *record.asset;
+        if (&record == &reader.file || record.file != asset.path || reader.rank <= asset.rank) continue;
+        if (!LayerPool::depends_on(earlier, reader)) LayerPool::link(reader, earlier, false);
+    }
 }
 
-void AssetStore::replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value,
-                         ResourceObject& bundle, std::span<const Name> dependencies) {
-    const std::shared_ptr<Payload> previous = std::move(asset.payload);
-    LayerPool::relink(asset, [&] { fill(asset, source, std::move(value), bundle, dependencies); });
+Result<AssetVersion*> AssetStore::replace(StoredAsset& asset, NewVersion version) {
+    if (!earlier_) {
+        earlier_ = LayerPool::create<AssetVersion>(
+            pools_, "ebb/earlier versions",
+            {.mode = SpawnMode::multi, .expire_after = Duration::zero(), .priority = asset_priority - 1},
+            {.noun = "earlier version"});
+    }
+    if (earlier_->closed()) return closed_error();
+    Ref<AssetVersion> object = ReferencePool::acquire<AssetVersion>();
+    if (!object) return memory_error();
+    std::vector<FileRecord> reads = records_of(asset, version.reads);
+    earlier_->add(*object, asset.name());
+    AssetVersion& earlier = *object.detach();
+    Finally undo([&] { earlier_->discard(earlier); });
+    earlier.superseded = true;
+    earlier.rank = asset.rank;
+    LayerPool::copy_links(asset, earlier);
+    LayerPool::set_bytes(earlier, LayerPool::bytes_of(asset));
+    link_users(asset, earlier);
+    LayerPool::relink(asset, [&] { link(asset, version); });
+    undo.dismiss();
+    earlier.payload = std::move(asset.payload);
+    fill(asset, version, std::move(reads));
+    return &earlier;
+}
+
+void AssetStore::set_blockers(StoredAsset& asset, std::span<const Sighting> files) {
+    asset.blockers = records_of(asset, files);
+    for (FileRecord& record : asset.blockers) files_.insert(record);
 }
 
 std::vector<AssetStatus> AssetStore::status() const {
     std::vector<AssetStatus> rows;
-    for (const ObjectId id : assets_.objects()) {
-        AssetObject& asset = *assets_.get(id);
+    for (const StoredAsset& asset : all) {
         const ObjectBase* const bundle = LayerPool::find(asset.bundle);
         rows.push_back({asset.name(), bundle != nullptr ? bundle->name() : Name(),
                         asset.type == TypeId::of<Bytes>() ? "ebb::Bytes" : asset.type.name(),
-                        LayerPool::bytes_of(asset), asset.version, id});
+                        LayerPool::bytes_of(asset), asset.version, asset.id()});
     }
-    std::ranges::sort(rows, {}, [](const AssetStatus& row) { return row.name.view(); });
+    std::ranges::stable_sort(rows, {}, [](const AssetStatus& row) { return row.name.view(); });
     return rows;
 }
 

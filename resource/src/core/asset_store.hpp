@@ -1,89 +1,84 @@
 #pragma once
 
-#include <ebb/resource_manager.hpp>
+#include <ranges>
 
-#include <set>
-#include <unordered_map>
-#include <unordered_set>
-
-#include "core/catalog.hpp"
+#include "core/bundle_store.hpp"
+#include "core/stored_asset.hpp"
 
 namespace ebb::detail {
 
-/// An open bundle, in a multi-spawn pool. Each of its assets spawns it.
-struct ResourceObject final : Object<std::shared_ptr<Bundle>> {
-    /// The bundles it has been linked to, or could not be because of a cycle.
-    std::unordered_set<ObjectId> links;
-    /// Whether a bundle has linked to it. If none has, no link of its own can close a cycle.
-    bool linked_to = false;
-    AssetStore* store = nullptr;
-    std::size_t mount = 0;
-
-    void on_release(ReleaseCause cause) override;
+/// What a load has made.
+struct NewVersion {
+    Sighting file;
+    std::uint64_t file_size = 0;
+    ResourceObject& bundle;
+    std::span<AssetObject* const> dependencies;
+    std::unique_ptr<Payload> payload;
+    /// What the loader's `finish` loaded, or failed to.
+    std::vector<Sighting> reads;
 };
 
-/// Handles to an asset's dependencies that only count as dependents: dropping them is not a use of the assets.
-class Pins {
-public:
-    Pins() = default;
-    Pins(const Pins&) = delete;
-    Pins& operator=(const Pins&) = delete;
-    ~Pins() { clear(); }
-
-    void add(AssetObject& asset);
-    void clear();
-    [[nodiscard]] std::span<const ObjectId> pinned() const noexcept { return pinned_; }
-
-private:
-    std::vector<ObjectId> pinned_;
-};
-
-inline Error closed_error() noexcept { return Error::literal(ErrorCode::closed, "the host shut down during the load"); }
-
-/// The loaded assets and open bundles. The pools decide when they go.
+/// The loaded assets, and the earlier versions that something still uses. The pools decide when they go.
 class AssetStore {
 public:
-    AssetStore(ObjectPoolManager& pools, std::vector<AssetObject*>& loaded, const ResourceOptions& options,
-               std::function<std::vector<Name>(Name key)> scopes_holding);
+    AssetStore(ObjectPoolManager& pools, LoadedAssets& loaded, const ResourceOptions& options,
+               std::function<std::vector<Name>(const ObjectBase&)> scopes_holding);
 
     /// Null if it is not loaded.
-    [[nodiscard]] AssetObject* find(Name key) const noexcept {
-        return key.id() < loaded_.size() ? loaded_[key.id()] : nullptr;
+    [[nodiscard]] StoredAsset* find(Name key) const noexcept {
+        return static_cast<StoredAsset*>(loaded_.by_key.find(key.id()));
     }
-    static AnyAsset hold(AssetObject& asset) noexcept { return AssetAccess::any(LayerPool::lease(asset)); }
-    Result<Lease<ResourceObject>> open_bundle(Catalog& catalog, const Source& source);
+    /// The records of the files whose names may differ from this one in letter case alone.
+    [[nodiscard]] auto records_like(std::string_view name) {
+        const auto [first, last] = files_.equal_range(hash_of(name));
+        return std::ranges::subrange(first, last);
+    }
 
-    /// Runs the loader's `finish`. The dependencies are loaded and pinned.
-    Result<std::shared_ptr<Payload>> finish(const Source& source, std::shared_ptr<Payload> decoded,
-                                            std::span<const Name> dependencies);
-    Result<AnyAsset> add(const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
-                         std::span<const Name> dependencies);
-    /// Gives a loaded asset another value, bundle and dependencies.
-    void replace(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
-                 std::span<const Name> dependencies);
+    /// Runs the loader's `finish`, which sets the version's payload and its `reads`.
+    Result<> finish(AnyLoader& loader, std::unique_ptr<Payload> decoded, NewVersion& version);
+    /// Notes a file that the running `finish` has asked for.
+    void note_read(const Sighting& file) { reads_->push_back(file); }
+    [[nodiscard]] bool finishing() const noexcept { return loaded_.noting; }
 
-    /// Goes up when one of these assets is reloaded.
-    [[nodiscard]] std::uint64_t versions_of(std::span<const Name> keys) const noexcept;
+    /// Unless it is `listed`, its key does not lead to it.
+    Result<AnyAsset> add(Name key, bool listed, std::shared_ptr<AnyLoader> loader, NewVersion version);
+    /// Gives an asset its next version. The earlier one moves to an object of its own, on which its users depend, and
+    /// which is withheld in `earlier_versions`.
+    Result<AssetVersion*> replace(StoredAsset& asset, NewVersion version);
+    void set_blockers(StoredAsset& asset, std::span<const Sighting> files);
+    void sweep_later(StoredAsset& asset) noexcept;
+
     [[nodiscard]] std::vector<AssetStatus> status() const;
-    [[nodiscard]] const ObjectPool<AssetObject>& assets() const noexcept { return assets_; }
-    [[nodiscard]] const ObjectPool<ResourceObject>& bundles() const noexcept { return bundles_; }
-    [[nodiscard]] const LayerPool& asset_seam() const noexcept { return asset_seam_; }
-    [[nodiscard]] const LayerPool& bundle_seam() const noexcept { return bundle_seam_; }
+    [[nodiscard]] const ObjectPool<AssetObject>& pool() const noexcept { return pool_; }
+    [[nodiscard]] const LayerPool& seam() const noexcept { return seam_; }
+    /// Empty until the first reload.
+    [[nodiscard]] const std::optional<LayerPool>& earlier_versions() const noexcept { return earlier_; }
+
+    /// Oldest first.
+    Chain<StoredAsset, AllAssets> all;
+    /// Those for which hot reload may have a file to look for.
+    Chain<StoredAsset, ToSweep> to_sweep;
 
 private:
-    friend AssetObject;
-    friend ResourceObject;
+    struct HashOfRecord {
+        using type = std::size_t;
+        type operator()(const FileRecord& record) const noexcept { return record.hash; }
+    };
 
-    void fill(AssetObject& asset, const Source& source, std::shared_ptr<Payload> value, ResourceObject& bundle,
-              std::span<const Name> dependencies);
+    static std::size_t hash_of(std::string_view name);
+    std::vector<FileRecord> records_of(StoredAsset& asset, std::span<const Sighting> files);
+    static void link(StoredAsset& asset, const NewVersion& version);
+    void fill(StoredAsset& asset, NewVersion& version, std::vector<FileRecord> reads) noexcept;
+    void link_users(StoredAsset& asset, AssetVersion& earlier);
 
-    std::vector<AssetObject*>& loaded_;
-    /// By mount, then by name.
-    std::vector<std::unordered_map<Name, ResourceObject*>> open_;
-    LayerPool bundle_seam_;
-    LayerPool asset_seam_;
-    ObjectPool<ResourceObject> bundles_ = bundle_seam_.view<ResourceObject>();
-    ObjectPool<AssetObject> assets_ = asset_seam_.view<AssetObject>();
+    ObjectPoolManager& pools_;
+    LoadedAssets& loaded_;
+    LayerPool seam_;
+    ObjectPool<AssetObject> pool_ = seam_.view<AssetObject>();
+    std::optional<LayerPool> earlier_;
+    Tree<FileRecord, FileRecord, HashOfRecord> files_;
+    std::vector<Sighting>* reads_ = nullptr;
+    std::uint64_t ranks_ = 0;
 };
 
 }  // namespace ebb::detail

@@ -1,5 +1,6 @@
 #include "core/catalog.hpp"
 
+#include <ebb/detail/finally.hpp>
 #include <ebb/detail/text.hpp>
 #include <ebb/diagnostics.hpp>
 
@@ -12,17 +13,55 @@ namespace {
 
 struct BytesLoader {};
 
+bool is_absent(const Result<AssetInfo>& info) noexcept { return !info && info.error().code() == ErrorCode::not_found; }
+
 }  // namespace
+
+void Lookup::ask(bool on_workers) {
+    while (next != nullptr && next->on_workers == on_workers) {
+        const Mounted& asked = *next;
+        Result<AssetInfo> info = asked.mount->find(name);
+        if (&asked != only && is_absent(info)) {
+            next = asked.below;
+        } else if (&asked != only && only != nullptr) {
+            hidden = true;
+            next = only;
+        } else {
+            home = is_absent(info) ? nullptr : &asked;
+            found = std::move(info);
+            next = nullptr;
+        }
+    }
+}
+
+void Lookup::complete() {
+    while (next != nullptr) ask(next->on_workers);
+}
+
+Error Lookup::error(std::string_view spelling) const {
+    if (found) return about(name, found->error());
+    return {ErrorCode::not_found,
+            fmt::format("{}: {}", spelling, levels == 0 ? "nothing is mounted" : "no such asset in any mount")};
+}
+
+Sighting Lookup::sighting(Name file) const noexcept {
+    if (only != nullptr) return {file, only->level, true};
+    return {file, home != nullptr ? home->level : 0};
+}
 
 Catalog::Catalog() : endings_{{"", std::make_shared<LoaderOf<BytesLoader>>(BytesLoader())}} {}
 
-Result<> Catalog::add_mount(std::unique_ptr<Mount> mount, Name label) {
-    if (!mount) return refuse(ErrorCode::invalid_argument, "ResourceManager::mount was given a null mount");
-    if (!label.empty() && std::ranges::find(mounts_, label, &Mounted::label) != mounts_.end()) {
-        return refuse(ErrorCode::already_exists, fmt::format("there is a mount \"{}\" already", label.view()));
-    }
-    mounts_.push_back({std::move(mount), label});
-    return {};
+Result<> Catalog::check_mount(const Mount* mount, Name label) const {
+    if (mount == nullptr) return refuse(ErrorCode::invalid_argument, "ResourceManager::mount was given a null mount");
+    if (labelled(label) == nullptr) return {};
+    return refuse(ErrorCode::already_exists, fmt::format("there is a mount \"{}\" already", label.view()));
+}
+
+void Catalog::add_mount(std::unique_ptr<Mount> mount, Name label, bool on_workers) {
+    mounts_.push_back({std::move(mount), label, levels() + 1, on_workers, mounts_.empty() ? nullptr : &mounts_.back()});
+    Finally undo([this] { mounts_.pop_back(); });
+    if (!label.empty()) labels_.emplace(label, &mounts_.back());
+    undo.dismiss();
 }
 
 Result<> Catalog::add_loader(const std::vector<std::string>& extensions, const std::shared_ptr<AnyLoader>& loader) {
@@ -36,8 +75,10 @@ Result<> Catalog::add_loader(const std::vector<std::string>& extensions, const s
             return refuse(ErrorCode::already_exists, fmt::format("add_loader: \"{}\" has a loader already", extension));
         }
     }
-    for (const std::string& extension : extensions) endings_.push_back({fold_case(extension), loader});
-    std::ranges::stable_sort(endings_, std::greater<>(), [](const Ending& ending) { return ending.folded.size(); });
+    std::vector<Ending> endings = endings_;
+    for (const std::string& extension : extensions) endings.push_back({fold_case(extension), loader});
+    std::ranges::stable_sort(endings, std::greater<>(), [](const Ending& ending) { return ending.folded.size(); });
+    endings_ = std::move(endings);
     return {};
 }
 
@@ -48,37 +89,40 @@ const std::shared_ptr<AnyLoader>& Catalog::loader_for(std::string_view name) con
         ->loader;
 }
 
-Result<Source> Catalog::locate_in(std::size_t mount, std::string_view name) {
-    Result<AssetInfo> info = mounts_[mount].mount->find(name);
-    if (!info) return about(name, info.error());
-    const Name path(info->name);
-    return Source{path, path, mount, std::move(*info), loader_for(path.view())};
+const Mounted* Catalog::labelled(Name label) const noexcept {
+    const auto found = labels_.find(label);
+    return found != labels_.end() ? found->second : nullptr;
 }
 
-Result<Source> Catalog::locate(std::string_view name, Name label) {
-    const Result<std::string> normal = normalize_asset_name(name);
+Result<Lookup> Catalog::begin_lookup(std::string_view name, Name label) const {
+    Result<std::string> normal = normalize_asset_name(name);
     if (!normal) return normal.error();
-    if (!label.empty()) {
-        const auto named = std::ranges::find(mounts_, label, &Mounted::label);
-        if (named == mounts_.end()) {
-            return Error(ErrorCode::not_found, fmt::format("{}: there is no mount \"{}\"", name, label.view()));
-        }
-        return locate_in(static_cast<std::size_t>(named - mounts_.begin()), *normal);
+    const Mounted* const only = label.empty() ? nullptr : labelled(label);
+    if (!label.empty() && only == nullptr) {
+        return Error(ErrorCode::not_found, fmt::format("{}: there is no mount \"{}\"", name, label.view()));
     }
-    for (std::size_t mount = mounts_.size(); mount-- > 0;) {
-        Result<Source> source = locate_in(mount, *normal);
-        if (source || source.error().code() != ErrorCode::not_found) return source;
-    }
-    return Error(ErrorCode::not_found,
-                 fmt::format("{}: {}", name, mounts_.empty() ? "nothing is mounted" : "no such asset in any mount"));
+    return Lookup{std::move(*normal), mounts_.empty() ? nullptr : &mounts_.back(), only, levels()};
 }
 
-std::vector<std::string> Catalog::list() {
+Result<std::uint32_t> Catalog::find_above(std::uint32_t level, std::string_view name) const {
+    for (std::uint32_t asked = levels(); asked > level; --asked) {
+        const Result<AssetInfo> info = at(asked).mount->find(name);
+        if (!info && is_passing(info.error().code())) return info.error();
+        if (!is_absent(info)) return asked;
+    }
+    return 0U;
+}
+
+std::vector<std::string> Catalog::list() const {
     std::vector<std::string> names;
     for (const Mounted& mounted : mounts_) std::ranges::move(mounted.mount->list(), std::back_inserter(names));
     std::ranges::sort(names);
     names.erase(std::unique(names.begin(), names.end()), names.end());
     return names;
+}
+
+Name labelled_key(std::string_view name, const Mounted& mount) {
+    return fmt::format("{}//{}", name, mount.label.view());
 }
 
 Error about(std::string_view name, const Error& cause) {

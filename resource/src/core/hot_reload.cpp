@@ -1,154 +1,125 @@
 #include "core/hot_reload.hpp"
 
+#include <ebb/diagnostics.hpp>
+
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <unordered_set>
-
-#include "core/runtime.hpp"
+#include "core/load_planner.hpp"
 
 namespace ebb::detail {
 namespace {
 
-/// Files looked at per mount and poll.
-constexpr std::size_t poll_limit = 2048;
+/// Loaders may load each other's files, so one batch reloads an asset only this often for what its `finish` read.
+constexpr std::uint32_t most_rereads = 8;
 
 }  // namespace
 
-void HotReload::set_interval(Duration interval) noexcept {
+void HotReload::set_interval(Duration now, Duration interval) noexcept {
     interval_ = interval;
-    next_poll_ = after(runtime_.pools.now(), interval);
+    next_round_ = after(now, interval);
+    loading_.failed.noting = interval != never;
+    if (interval == never) loading_.failed.files.clear();
 }
 
-void HotReload::update() {
-    // A `finish` further up the stack is building on the present values.
-    if (!on() || runtime_.pools.now() < next_poll_ || runtime_.graph.finishing()) return;
-    next_poll_ = after(runtime_.pools.now(), interval_);
-    poll();
-    if (!changed_.empty()) mark_edited();
-    // A file can gain a dependency that changed as well but comes later in the order; the next pass sees that.
-    while (has_work_) has_work_ = reload_outdated();
-}
-
-void HotReload::poll() {
-    const auto sealed = runtime_.graph.seal();
-    for (std::size_t mount = 0; mount < runtime_.catalog.mount_count(); ++mount) {
-        for (std::string& name : runtime_.catalog.mount(mount).poll_changes(poll_limit)) {
-            changed_.emplace(mount, std::move(name));
-        }
+void HotReload::look(Duration now, BudgetMeter& budget, std::size_t budget_count) {
+    if (in_batch_ || held_up()) return;
+    if (!watch_.in_round()) {
+        if (now < next_round_) return;
+        next_round_ = after(now, interval_);
+        watch_.begin_round();
     }
+    watch_.look(budget, budget_count);
+    for (const Name file : loading_.failed.changed) events_.post(AssetFileChanged{file});
+    loading_.failed.changed.clear();
+    if (watch_.in_round() || watch_.outdated.empty()) return;
+    in_batch_ = true;
+    ++batches_;
+    resume(budget);
 }
 
-void HotReload::mark_edited() {
-    const std::vector<AssetObject*> assets = dependencies_first();
-    auto not_loaded = changed_;
-    for (AssetObject* const asset : assets) {
-        const std::pair file(asset->mount, asset->path.string());
-        if (!changed_.contains(file)) continue;
-        asset->edited = has_work_ = true;
-        not_loaded.erase(file);
+void HotReload::resume(BudgetMeter& budget) {
+    if (!in_batch_ || held_up()) return;
+    const StagedValues::Reveal reveal(loading_.staged);
+    for (bool first = true;; first = false) {
+        if (auto* const reloaded = LayerPool::find<StoredAsset>(unspread_)) mark_users(*reloaded);
+        unspread_ = {};
+        if (watch_.outdated.empty()) break;
+        if (!first && budget.exhausted()) return;
+        budget.spend();
+        reload(*watch_.outdated.begin());
     }
-    changed_.clear();
-    const auto in_flight = runtime_.graph.files();
-    std::vector<Name> announced;
-    for (const auto& file : not_loaded) {
-        if (in_flight.contains(file)) {
-            changed_.insert(file);
+    commit(budget);
+}
+
+void HotReload::reload(StoredAsset& asset) {
+    if (earlier_.size() == earlier_.capacity()) earlier_.reserve(2 * earlier_.size() + 1);
+    loading_.staged.stage(asset);
+    leave<ToReload>(asset);
+    const Pin pin(asset);
+    std::vector<Sighting> culprits;
+    Request request;
+    request.name = asset.path;
+    request.blocking = true;
+    request.culprits = &culprits;
+    const Finally conclude([&] {
+        loading_.graph.withdraw(request);
+        if (request.earlier != nullptr) {
+            earlier_.push_back(request.earlier->id());
+            unspread_ = asset.id();
         } else {
-            announced.emplace_back(file.second);
+            asset.retry = !request.outcome || is_passing(request.outcome->error().code());
+            loading_.store.sweep_later(asset);
         }
-    }
-    if (announced.empty()) return;
-    for (AssetObject* const asset : assets) {
-        if (asset->lacks_dependency) asset->edited = has_work_ = true;
-    }
-    for (const Name name : announced) runtime_.events.post(AssetFileChanged{name});
-}
-
-bool HotReload::reload_outdated() {
-    const AssetStore& store = runtime_.store;
-    const std::vector<AssetObject*> assets = dependencies_first();
-    // Nothing is unloaded meanwhile, whatever the loaders do.
-    Pins pins;
-    for (AssetObject* const asset : assets) pins.add(*asset);
-    bool any = false;
-    for (AssetObject* const asset : assets) {
-        const std::uint64_t versions = store.versions_of(asset->dependencies);
-        if (!asset->edited && asset->seen_versions == versions) continue;
-        any = true;
-        asset->edited = asset->lacks_dependency = false;
-        asset->seen_versions = versions;
-        const AssetReloaded event{asset->path, asset->version + 1};
-        if (const Result<> swapped = swap(*asset); swapped) {
-            runtime_.events.post(event);
-        } else {
-            report(Severity::error, swapped.error().code(),
-                   fmt::format("{} keeps its last good value: {}", event.name.view(), swapped.error().message()));
-        }
-    }
-    return any;
-}
-
-std::vector<AssetObject*> HotReload::dependencies_first() const {
-    const AssetStore& store = runtime_.store;
-    std::vector<AssetObject*> order;
-    std::unordered_set<const AssetObject*> met;
-    std::vector<std::pair<AssetObject*, std::size_t>> path;
-    const auto meet = [&](AssetObject* asset) {
-        if (asset != nullptr && met.insert(asset).second) path.emplace_back(asset, 0);
-    };
-    for (const ObjectId id : store.assets().objects()) {
-        meet(store.assets().get(id));
-        while (!path.empty()) {
-            AssetObject* const asset = path.back().first;
-            if (const std::size_t next = path.back().second++; next < asset->dependencies.size()) {
-                meet(store.find(asset->dependencies[next]));
-            } else {
-                order.push_back(asset);
-                path.pop_back();
-            }
-        }
-    }
-    return order;
-}
-
-Result<> HotReload::swap(AssetObject& asset) {
-    AssetStore& store = runtime_.store;
-    const auto sealed = [&](auto call) {
-        const auto seal = runtime_.graph.seal();
-        return call();
-    };
-
-    Result<Source> source = sealed([&] { return runtime_.catalog.locate_in(asset.mount, asset.path.view()); });
-    if (!source) return source.error();
-    if (Result<> typed = check_asset_type(asset.path, source->loader->type(), asset.type); !typed) return typed;
-    const std::unordered_set<Name> before(asset.dependencies.begin(), asset.dependencies.end());
-    std::vector<Name> dependencies;
-    Pins pins;
-    for (const std::string& name : source->info.dependencies) {
-        const Result<AnyAsset> dependency = runtime_.load(name, TypeId::of<void>(), {});
-        if (!dependency) {
-            asset.lacks_dependency = true;
-            return dependency.error();
-        }
-        AssetObject& used = *AssetAccess::object(*dependency);
-        if (!before.contains(used.name()) && LayerPool::depends_on(used, asset)) {
-            return Error(ErrorCode::cycle, fmt::format("it needs {}, which needs it", name));
-        }
-        pins.add(used);
-        dependencies.push_back(used.name());
-    }
-    const Result<Lease<ResourceObject>> bundle = sealed([&] { return store.open_bundle(runtime_.catalog, *source); });
-    if (!bundle) return bundle.error();
-    ReadJob job{.source = std::move(*source), .bundle = (*bundle)->target()};
-    Result<std::shared_ptr<Payload>> value = sealed([&] {
-        job.run();
-        return std::move(*job.result);
     });
-    if (value) value = store.finish(job.source, std::move(*value), dependencies);
-    if (!value) return value.error();
-    store.replace(asset, job.source, std::move(*value), **bundle, dependencies);
-    return {};
+    start_reload(loading_, request, asset);
+    driver_.complete(request);
+    if (!*request.outcome) keep_value(asset, request.outcome->error(), culprits);
+}
+
+void HotReload::mark_users(StoredAsset& asset) {
+    for (ObjectBase* const object : LayerPool::users_of(asset)) {
+        if (StoredAsset* const user = as_asset(*object)) watch_.mark(*user);
+    }
+    for (const FileRecord& record : loading_.store.records_like(asset.path.view())) {
+        StoredAsset& reader = *record.asset;
+        if (&record == &reader.file || reader.TreeHook<ToReload>::is_linked()) continue;
+        if (std::exchange(reader.batch, batches_) != batches_) reader.rereads = 0;
+        if (!reader.blockers.empty() || ++reader.rereads <= most_rereads) watch_.mark(reader);
+    }
+}
+
+void HotReload::keep_value(StoredAsset& asset, const Error& error, std::span<const Sighting> culprits) {
+    if (!culprits.empty()) {
+        static_cast<Sighting&>(asset.file) = culprits.front();
+        loading_.store.set_blockers(asset, culprits.subspan(1));
+    }
+    const bool passing = is_passing(error.code());
+    if (std::exchange(asset.reported, passing) && passing) return;
+    const std::string own_name = fmt::format("{}: ", asset.path.view());
+    const std::string_view why = error.message().substr(error.message().starts_with(own_name) ? own_name.size() : 0);
+    report(Severity::error, error.code(), fmt::format("{} keeps its last good value: {}", asset.path.view(), why));
+}
+
+void HotReload::commit(BudgetMeter& budget) {
+    in_batch_ = false;
+    const std::vector<ObjectId> earlier = std::exchange(earlier_, {});
+    for (const StagedValues::Entry& before : loading_.staged.commit()) {
+        const auto* const asset = LayerPool::find<StoredAsset>(before.asset);
+        if (asset == nullptr || asset->version == before.version) continue;
+        const AssetReloaded event{asset->path, asset->version};
+        host_.call([&] { events_.post(event); });
+        // By index, since a hook may add a module.
+        for (std::size_t i = 0; i < listeners_.size(); ++i) {  // NOLINT(*-loop-convert)
+            host_.call([&] { listeners_[i]->on_outdated(event.name); });
+        }
+    }
+    if (earlier.empty()) return;
+    // Only now, since what the listeners destroy was built from them.
+    const LayerPool& pool = *loading_.store.earlier_versions();
+    for (const ObjectId id : earlier) {
+        if (ObjectBase* const version = LayerPool::find(id)) host_.call([&] { pool.offer_new(*version); });
+    }
+    for (; !budget.exhausted() && pool.evict_longest_idle(); budget.spend()) continue;
 }
 
 }  // namespace ebb::detail

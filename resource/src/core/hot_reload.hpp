@@ -1,36 +1,51 @@
 #pragma once
 
-#include "core/asset_store.hpp"
+#include <ebb/detail/resource_seam.hpp>
+#include <ebb/event_bus.hpp>
+
+#include "core/file_watch.hpp"
+#include "core/load_driver.hpp"
 
 namespace ebb::detail {
 
-class Runtime;
-
-/// Reloads changed assets and their dependents, all within one tick, so that the game never sees half of a change.
+/// Loads the next versions of changed assets and of their users, under the budget, and shows the game all of them in
+/// one tick, so that it never sees half of a change.
 class HotReload {
 public:
-    explicit HotReload(Runtime& runtime) noexcept : runtime_(runtime) {}
+    HotReload(HostCore& host, EventBus& events, Loading& loading, LoadDriver& driver,
+              const std::vector<ScopeListener*>& listeners) noexcept
+        : host_(host), events_(events), loading_(loading), driver_(driver), listeners_(listeners) {}
 
-    void set_interval(Duration interval) noexcept;
-    [[nodiscard]] bool on() const noexcept { return interval_ != never; }
-    /// Asks the mounts for changed files, if it is time to.
-    void update();
+    void set_interval(Duration now, Duration interval) noexcept;
+    [[nodiscard]] bool active() const noexcept { return interval_ != never || watch_.in_round() || in_batch_; }
+
+    /// Goes on with a batch that earlier ticks began.
+    void resume(BudgetMeter& budget);
+    /// Looks for changed files if it is time to, and begins a batch when it has seen them all.
+    void look(Duration now, BudgetMeter& budget, std::size_t budget_count);
 
 private:
-    void poll();
-    void mark_edited();
-    /// False if nothing was out of date.
-    bool reload_outdated();
-    [[nodiscard]] std::vector<AssetObject*> dependencies_first() const;
-    Result<> swap(AssetObject& asset);
+    /// Whether a loader further up the stack is building on the present values.
+    [[nodiscard]] bool held_up() const noexcept { return loading_.store.finishing() || loading_.staged.revealed(); }
+    void reload(StoredAsset& asset);
+    void mark_users(StoredAsset& asset);
+    void keep_value(StoredAsset& asset, const Error& error, std::span<const Sighting> culprits);
+    void commit(BudgetMeter& budget);
 
-    Runtime& runtime_;
+    HostCore& host_;
+    EventBus& events_;
+    Loading& loading_;
+    LoadDriver& driver_;
+    const std::vector<ScopeListener*>& listeners_;
+    FileWatch watch_{loading_};
     Duration interval_ = never;
-    Duration next_poll_ = never;
-    /// By mount and name. A load in flight may have read the old file, so its change waits here until it has ended.
-    std::set<std::pair<std::size_t, std::string>> changed_;
-    /// Stays set if a loader throws, so that the next poll does the rest.
-    bool has_work_ = false;
+    Duration next_round_ = never;
+    std::uint64_t batches_ = 0;
+    bool in_batch_ = false;
+    /// The versions that this batch has replaced.
+    std::vector<ObjectId> earlier_;
+    /// A reloaded asset whose users are yet to be marked.
+    ObjectId unspread_;
 };
 
 }  // namespace ebb::detail

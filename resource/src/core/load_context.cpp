@@ -1,10 +1,11 @@
 #include <ebb/detail/text.hpp>
+#include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "core/asset_store.hpp"
+#include "core/job.hpp"
 
 namespace ebb {
 namespace {
@@ -20,22 +21,37 @@ Result<std::string> beside(Name file, std::string_view path) {
 
 Result<std::string> AssetFile::resolve(std::string_view path) const { return beside(name, path); }
 
+Result<> AssetFile::add_dependency(std::string_view path) const {
+    detail::Job* const job = detail::decoding_here();
+    if (job == nullptr || job->path != name) {
+        return detail::refuse(ErrorCode::invalid_state,
+                              fmt::format("add_dependency was called outside the decode of {}", name.view()));
+    }
+    Result<std::string> needed = resolve(path);
+    if (!needed) return needed.error();
+    job->added.push_back(std::move(*needed));
+    return {};
+}
+
 Result<AnyAsset> LoadContext::dependency(std::string_view path, detail::TypeId type) const {
-    using Entry = std::pair<std::string, Name>;
+    using Entry = std::pair<std::string, detail::AssetObject*>;
     if (index_.empty()) {
-        for (const Name name : dependencies_) index_.emplace_back(detail::fold_case(name.view()), name);
-        std::ranges::stable_sort(index_, {}, &Entry::first);
+        std::vector<Entry> index;
+        index.reserve(assets_.size());
+        for (detail::AssetObject* const asset : assets_)
+            index.emplace_back(detail::fold_case(asset->path.view()), asset);
+        std::ranges::stable_sort(index, {}, &Entry::first);
+        index_ = std::move(index);
     }
     for (const Result<std::string>& wanted : {beside(name_, path), normalize_asset_name(path)}) {
         if (!wanted) continue;
         const auto alike = std::ranges::equal_range(index_, detail::fold_case(*wanted), {}, &Entry::first);
         if (alike.empty()) continue;
-        const auto exact = std::ranges::find(alike, *wanted, [](const Entry& entry) { return entry.second.view(); });
-        const Name found = (exact != alike.end() ? exact : alike.begin())->second;
-        detail::AssetObject* const asset = store_.find(found);
-        if (asset == nullptr) return detail::closed_error();
-        if (Result<> typed = detail::check_asset_type(found, asset->type, type); !typed) return typed.error();
-        return detail::AssetStore::hold(*asset);
+        const auto exact =
+            std::ranges::find(alike, *wanted, [](const Entry& entry) { return entry.second->path.view(); });
+        detail::AssetObject& asset = *(exact != alike.end() ? exact : alike.begin())->second;
+        if (Result<> typed = detail::check_asset_type(asset.path, asset.type, type); !typed) return typed.error();
+        return detail::AssetAccess::any(detail::LayerPool::lease(asset));
     }
     return Error(ErrorCode::not_found, fmt::format("\"{}\" is not one of its dependencies", path));
 }

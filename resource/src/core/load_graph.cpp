@@ -1,247 +1,310 @@
 #include "core/load_graph.hpp"
 
-#include <ebb/diagnostics.hpp>
-
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "core/load_failure.hpp"
+#include "core/scope_state.hpp"
 
 namespace ebb::detail {
 namespace {
 
 using Stage = LoadTask::Stage;
-using Edges = std::vector<LoadTask::Edge> LoadTask::*;
 
-/// Removes the last edge in `from.*near`, and its mirror in the other task's `far`.
-LoadTask& cut_last(LoadTask& from, Edges near, Edges far) {
-    const LoadTask::Edge edge = (from.*near).back();
-    (from.*near).pop_back();
-    std::vector<LoadTask::Edge>& mirrors = edge.task->*far;
-    const LoadTask::Edge moved = mirrors.back();
-    mirrors.pop_back();
-    if (edge.mirror < mirrors.size()) {
-        mirrors[edge.mirror] = moved;
-        (moved.task->*near)[moved.mirror].mirror = edge.mirror;
-    }
-    return *edge.task;
+/// Puts an edge into the list of its user that fits its other end.
+void file(Need& need) noexcept {
+    leave<OfUser>(need);
+    LoadTask& user = *need.user;
+    (need.task == nullptr ? user.loaded : need.task->planned() ? user.waiting : user.unplanned).push_back(need);
 }
 
-Error failure_of(const LoadTask& task, const Error& cause) {
-    std::vector<Name> names;
-    const LoadTask* at = &task;
-    while (at->failed_through != nullptr) {
-        names.push_back(at->source.path);
-        const bool skip = names.size() == chain_end && at->failure_distance > chain_end;
-        at = skip ? at->failure_tail : at->failed_through;
+void point(Need& need, LoadTask& used) noexcept {
+    leave<OfUsed>(need);
+    need.task = &used;
+    used.users.push_back(need);
+    file(need);
+}
+
+void point(Need& need, AssetObject& used) noexcept {
+    leave<OfUsed>(need);
+    need.task = nullptr;
+    need.asset = used.id();
+    LayerPool::pin(used);
+    file(need);
+}
+
+Need& next_need(LoadTask& user) {
+    auto& need = take_record<Need>();
+    need.user = &user;
+    need.position = user.met++;
+    return need;
+}
+
+void free_need(Need& need) noexcept {
+    leave<OfUser>(need);
+    leave<OfUsed>(need);
+    give_back_record(need);
+}
+
+template <class Visit>
+void for_each_awaited(LoadTask& task, Visit visit) {
+    for (const Need& need : task.unplanned) visit(*need.task);
+    for (const Need& need : task.waiting) visit(*need.task);
+}
+
+void leave_meters(LoadTask& task, bool done) noexcept {
+    for (const std::shared_ptr<LoadMeter>& meter : task.meters) {
+        meter->done += meter->waiting.erase(&task) != 0 && done ? 1 : 0;
+        meter->unplanned.erase(&task);
     }
-    const Error named = about(at->source.path.view(), cause);
-    return {cause.code(), chain_text(names, task.failure_distance).append(named.message())};
+    task.meters.clear();
+}
+
+bool has_job(const LoadTask& task) noexcept {
+    return task.stage == Stage::searching_away || task.stage == Stage::reading;
 }
 
 }  // namespace
 
-void LoadGraph::connect(LoadTask& user, LoadTask& used) {
-    user.needs.push_back({&used, used.needed_by.size()});
-    used.needed_by.push_back({&user, user.needs.size() - 1});
+TaskRef LoadGraph::open(Name key, Lookup lookup, const LoadTask* user) noexcept {
+    LoadTask* const task = ReferencePool::acquire<LoadTask>().detach();
+    if (task == nullptr) return nullptr;
+    // The graph's own, until the task ends.
+    intrusive_ptr_add_ref(task);
+    task->key = key;
+    task->lookup = std::move(lookup);
+    task->number = task->origin = ++numbers_;
+    if (user != nullptr) {
+        task->origin = user->origin;
+        task->priority = user->priority;
+        task->retries = user->retries;
+        task->late = user->late || user->planned();
+    }
+    tasks.push_back(*task);
+    suspects.push_back(*task);
+    return task;
 }
 
-LoadTask& LoadGraph::cut_need(LoadTask& user) { return cut_last(user, &LoadTask::needs, &LoadTask::needed_by); }
+void LoadGraph::list(LoadTask& task, Name key) {
+    unlist(task);
+    task.key = key;
+    listed_.insert(key.id(), task);
+    task.listed = true;
+}
 
-LoadTask& LoadGraph::cut_user(LoadTask& used) { return cut_last(used, &LoadTask::needed_by, &LoadTask::needs); }
+void LoadGraph::unlist(LoadTask& task) noexcept {
+    if (std::exchange(task.listed, false)) listed_.erase(task);
+}
 
-void LoadGraph::end(Request& request, Result<AnyAsset> outcome) {
-    if (std::exchange(request.task, nullptr) != nullptr) unlink<Request>(request);
+void LoadGraph::attach(Request& request, LoadTask& task) noexcept {
+    leave<Request>(request);
+    request.task = &task;
+    task.requests.push_back(request);
+}
+
+void LoadGraph::end(Request& request, Result<AnyAsset> outcome) noexcept {
+    leave<Request>(request);
+    request.task = nullptr;
     request.outcome = std::move(outcome);
     if (!request.blocking) ended.push_back(request);
 }
 
-void LoadGraph::withdraw(Request& request) {
+void LoadGraph::withdraw(Request& request) noexcept {
+    leave<Request>(request);
     LoadTask* const task = std::exchange(request.task, nullptr);
-    if (task != nullptr || (request.outcome && !request.blocking)) unlink<Request>(request);
-    if (task == nullptr || task->wanted() || task->stage == Stage::finishing) return;
-    ScopeState* const scope = request.scope.get();
-    abandon({task}, {&scope, scope != nullptr ? 1U : 0U});
+    if (task != nullptr && !task->wanted() && task->stage != Stage::finishing) drop(*task, request.scope.get());
 }
 
-void LoadGraph::abandon(std::vector<LoadTask*> tasks, std::span<ScopeState* const> scopes) {
-    for (LoadTask* const task : tasks) task->stage = Stage::abandoned;
-    for (std::size_t i = 0; i < tasks.size(); ++i) {
-        LoadTask& task = *tasks[i];
-        tasks_.erase(task);
-        ready_.erase(task);
-        while (!task.needs.empty()) {
-            LoadTask& used = cut_need(task);
-            if (used.wanted() || used.stage == Stage::finishing || used.stage == Stage::abandoned) continue;
-            used.stage = Stage::abandoned;
-            tasks.push_back(&used);
-        }
+void LoadGraph::connect(LoadTask& user, LoadTask& used) {
+    point(next_need(user), used);
+    raise_priority(used, user.priority);
+    if (!user.ChainHook<Suspects>::is_linked()) suspects.push_back(user);
+    review(user);
+    // By index, since a cycle leads back to the user.
+    for (std::size_t i = 0; i < user.meters.size(); ++i)
+        count(used, std::shared_ptr(user.meters[i]));  // NOLINT(*-loop-convert)
+}
+
+void LoadGraph::connect(LoadTask& user, AssetObject& used) {
+    point(next_need(user), used);
+    review(user);
+}
+
+void LoadGraph::merge(LoadTask& task, LoadTask& into) noexcept {
+    while (!task.users.empty()) {
+        Need& need = task.users.front();
+        point(need, into);
+        review(*need.user);
     }
-    // Only once every job is back may the destructors of decoded data and of bundles run.
-    std::vector<Lease<ResourceObject>> bundles;
-    bundles.reserve(tasks.size());
-    std::erase_if(tasks, [&](LoadTask* task) {
-        for (ScopeState* const scope : scopes) {
-            for (const ObjectId asset : task->pins.pinned()) scope->add_leftover(asset);
-            scope->add_leftover(task->bundle_lease.id());
-        }
-        task->pins.clear();
-        bundles.push_back(std::move(task->bundle_lease));
-        return !reads_.withdraw(*task);
+    while (!task.requests.empty()) attach(task.requests.front(), into);
+    raise_priority(into, task.priority);
+    if_memory_allows([&] {
+        for (const std::shared_ptr<LoadMeter>& meter : task.meters) count(into, meter);
     });
-    for (LoadTask* const task : tasks) recycle(*task);
+    leave_meters(task, false);
+    drop(task);
 }
 
-void LoadGraph::recycle(LoadTask& task) {
-    --live_tasks_;
-    const Ref<LoadTask> released(&task);
-}
-
-void LoadGraph::raise_priority(LoadTask& task, std::int32_t priority) {
-    if (task.priority >= priority) return;
-    std::vector<LoadTask*> open{&task};
-    while (!open.empty()) {
-        LoadTask& next = *open.back();
-        open.pop_back();
-        if (next.priority >= priority) continue;
+void LoadGraph::raise_priority(LoadTask& task, std::int32_t priority) noexcept {
+    Visit open;
+    const auto raise = [&](LoadTask& next) {
+        if (next.priority >= priority) return;
+        leave<Turn>(next);
         next.priority = priority;
-        reads_.reorder(next, next.order());
-        if (ready_.contains(next)) ready_.set(next, next.order());
-        for (const LoadTask::Edge& edge : next.needs) open.push_back(edge.task);
-    }
-}
-
-std::vector<LoadTask*> LoadGraph::closure(std::span<LoadTask* const> roots) {
-    const std::uint64_t visit = ++visits_;
-    std::vector<LoadTask*> found;
-    const auto meet = [&](LoadTask* task) {
-        if (std::exchange(task->visit, visit) != visit) found.push_back(task);
+        review(next);
+        if (has_job(next)) jobs_.reorder(next, priority);
+        open.push_back(next);
     };
-    std::ranges::for_each(roots, meet);
-    for (std::size_t i = 0; i < found.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
-        for (const LoadTask::Edge& edge : found[i]->needs) meet(edge.task);
-    }
-    // A task gets its serial after those of its dependencies.
-    std::ranges::sort(found, {}, &LoadTask::serial);
-    return found;
+    for (raise(task); !open.empty(); open.pop_front()) for_each_awaited(open.front(), raise);
 }
 
-void LoadGraph::complete(Request& request) {
-    if (request.task == nullptr) return;
-    // Loaders may end or drop any task, so each is looked up again by name.
-    std::vector<Name> keys;
-    for (const LoadTask* const task : closure({&request.task, 1})) {
-        if (task->stage == Stage::finishing) {
-            withdraw(request);
-            return end(request, refuse(ErrorCode::cycle, fmt::format("{}: the loader of {} is waiting for this load",
-                                                                     request.name.view(), task->source.path.view())));
-        }
-        keys.push_back(task->source.key);
-    }
-    for (const Name key : keys) {
-        if (request.task == nullptr) return;
-        if (LoadTask* const task = tasks_.find(key.id()); task != nullptr && task->stage == Stage::reading) {
-            reads_.complete(*task);
-            receive(*task);
-        }
-        if (LoadTask* const task = tasks_.find(key.id()); task != nullptr && ready_.contains(*task)) finish(*task);
+void LoadGraph::review(LoadTask& task) noexcept {
+    leave<Turn>(task);
+    if (task.stage == Stage::searching || task.unmet() != nullptr ||
+        (task.stage == Stage::planning && task.unplanned.empty())) {
+        to_plan_.insert(task);
+    } else if (task.ready()) {
+        to_finish_.insert(task);
     }
 }
 
-bool LoadGraph::step() {
-    // All that is decoded competes by priority.
-    while (ReadJob* const job = reads_.collect(false)) receive(static_cast<LoadTask&>(*job));
-    if (ready_.empty()) {
-        ReadJob* const job = reads_.collect(true);
-        if (job == nullptr) return false;
-        receive(static_cast<LoadTask&>(*job));
+void LoadGraph::set_stage(LoadTask& task, Stage stage) noexcept {
+    const bool was_planned = task.planned();
+    task.stage = stage;
+    review(task);
+    if (was_planned || !task.planned()) return;
+    task.serial = ++numbers_;
+    leave<Suspects>(task);
+    for (const std::shared_ptr<LoadMeter>& meter : task.meters) meter->unplanned.erase(&task);
+    for (Need& need : task.users) {
+        file(need);
+        if (need.user->unplanned.empty()) review(*need.user);
     }
-    if (!ready_.empty()) finish(ready_.top());
-    return true;
 }
 
-void LoadGraph::receive(LoadTask& task) {
-    if (task.stage == Stage::abandoned) return recycle(task);
-    task.stage = Stage::decoded;
-    if (!*task.result) return fail(task, Error(task.result->error()));
-    if (task.needs.empty()) ready_.set(task, task.order());
-}
-
-void LoadGraph::finish(LoadTask& task) {
-    ready_.erase(task);
-    task.stage = Stage::finishing;
-    if (!store_.assets()) return fail(task, closed_error());
-    ++finishing_;
-    const Finally leave([this] { --finishing_; });
-    Finally on_throw([&] { fail(task, Error::literal(ErrorCode::failed, "its loader threw an exception")); });
-    Result<std::shared_ptr<Payload>> value = store_.finish(task.source, std::move(**task.result), task.dependencies);
-    on_throw.dismiss();
-    if (!value) return fail(task, value.error());
-    Result<AnyAsset> asset = store_.add(task.source, std::move(*value), *task.bundle_lease, task.dependencies);
-    if (!asset) return fail(task, asset.error());
-
-    tasks_.erase(task);
-    while (!task.needed_by.empty()) {
-        LoadTask& user = cut_user(task);
-        user.pins.add(*AssetAccess::object(*asset));
-        if (user.needs.empty() && user.stage == Stage::decoded) ready_.set(user, user.order());
+void LoadGraph::succeed(LoadTask& task, AssetObject& asset, bool loaded) noexcept {
+    // They are counted once, however many wanted them.
+    std::size_t arrived = loaded ? task.arrived + 1 : 0;
+    while (!task.users.empty()) {
+        Need& need = task.users.front();
+        point(need, asset);
+        need.user->arrived += std::exchange(arrived, 0);
+        if (need.user->unplanned.empty()) review(*need.user);
     }
     while (!task.requests.empty()) {
         Request& request = task.requests.front();
-        end(request, &request == &task.requests.back() ? std::move(*asset) : AnyAsset(*asset));
+        request.assets_loaded = std::exchange(arrived, 0);
+        // A reload is no use of its asset.
+        end(request, task.replaces ? AnyAsset() : hold(asset));
     }
-    recycle(task);
+    leave_meters(task, loaded);
+    drop(task);
 }
 
-void LoadGraph::fail(LoadTask& task, const Error& cause) {
-    std::vector<LoadTask*> failed{&task};
-    std::vector<ScopeState*> scopes;
-    for (std::size_t i = 0; i < failed.size(); ++i) {
-        LoadTask& next = *failed[i];
-        for (const LoadTask::Edge& edge : next.needed_by) {
-            if (edge.task->failed_through != nullptr) continue;
-            edge.task->failed_through = &next;
-            edge.task->failure_distance = next.failure_distance + 1;
-            edge.task->failure_tail = next.failure_distance < chain_end ? edge.task : next.failure_tail;
-            failed.push_back(edge.task);
+void LoadGraph::fail(LoadTask& task, const Error& cause, bool complete, std::span<const Sighting> reads) noexcept {
+    Visit failed;
+    failed.push_back(task);
+    ScopeState* heir = nullptr;
+    for (LoadTask& next : failed) {
+        for (const Need& need : next.users) {
+            LoadTask& user = *need.user;
+            if (user.ChainHook<Visited>::is_linked()) continue;
+            user.failed_through = &next;
+            user.failure_distance = next.failure_distance + 1;
+            user.failure_tail = next.failure_distance < chain_end ? &user : next.failure_tail;
+            failed.push_back(user);
         }
         while (!next.requests.empty()) {
             Request& request = next.requests.front();
-            if (request.scope) scopes.push_back(request.scope.get());
-            end(request, failure_of(next, cause));
+            if (heir == nullptr) heir = request.scope.get();
+            if (request.culprits != nullptr) {
+                if_memory_allows([&] {
+                    for (const LoadTask* at = &next; at != nullptr; at = at->failed_through) {
+                        request.culprits->push_back(sighting_of(*at));
+                    }
+                    request.culprits->insert(request.culprits->end(), reads.begin(), reads.end());
+                });
+            }
+            end(request, failure_of(next, cause, complete));
         }
     }
-    std::ranges::sort(scopes);
-    scopes.erase(std::unique(scopes.begin(), scopes.end()), scopes.end());
-    abandon(std::move(failed), scopes);
+    end_tasks(failed, heir);
+}
+
+void LoadGraph::drop(LoadTask& task, ScopeState* heir) noexcept {
+    Visit ending;
+    ending.push_back(task);
+    end_tasks(ending, heir);
+}
+
+void LoadGraph::end_tasks(Visit& ending, ScopeState* heir) noexcept {
+    for (LoadTask& task : ending) {
+        for (Chain<Need, OfUser>* const needs : {&task.unplanned, &task.waiting}) {
+            while (!needs->empty()) {
+                LoadTask& used = *needs->front().task;
+                free_need(needs->front());
+                if (used.wanted() || used.stage == Stage::finishing || used.ChainHook<Visited>::is_linked()) continue;
+                ending.push_back(used);
+            }
+        }
+        for (; !task.loaded.empty(); free_need(task.loaded.front())) {
+            const ObjectId id = task.loaded.front().asset;
+            if (heir != nullptr) heir->add_leftover(id);
+            if (ObjectBase* const asset = LayerPool::find(id)) LayerPool::unpin(*asset);
+        }
+        if (heir != nullptr) heir->add_leftover(task.bundle_lease.id());
+        unlist(task);
+        leave<AllTasks>(task);
+        leave<Suspects>(task);
+        leave<Turn>(task);
+        leave_meters(task, true);
+        if (has_job(task) && !jobs_.withdraw(task)) {
+            intrusive_ptr_add_ref(&task);
+            ++with_workers_;
+        } else {
+            jobs_.make_room(task);
+        }
+        task.stage = Stage::ended;
+    }
+    while (!ending.empty()) {
+        const TaskRef task(&ending.front(), false);
+        ending.pop_front();
+        task->bundle_lease.reset();
+    }
+}
+
+void LoadGraph::let_go(LoadTask& task) noexcept {
+    --with_workers_;
+    jobs_.make_room(task);
+    intrusive_ptr_release(&task);
+}
+
+void LoadGraph::count(LoadTask& task, const std::shared_ptr<LoadMeter>& meter) {
+    Visit open;
+    const auto meet = [&](LoadTask& next) {
+        if (meter->waiting.contains(&next)) return;
+        next.meters.push_back(meter);
+        meter->waiting.insert(&next);
+        if (!next.planned()) meter->unplanned.insert(&next);
+        meter->done += next.arrived;
+        open.push_back(next);
+    };
+    for (meet(task); !open.empty(); open.pop_front()) for_each_awaited(open.front(), meet);
 }
 
 std::vector<LoadStatus> LoadGraph::status() const {
     using Shown = LoadStatus::Stage;
-    std::vector<const LoadTask*> tasks;
-    tasks_.for_each([&](const LoadTask& task) { tasks.push_back(&task); });
-    std::ranges::sort(tasks, {}, &LoadTask::order);
+    std::vector<const LoadTask*> sorted;
+    for (const LoadTask& task : tasks) sorted.push_back(&task);
+    std::ranges::stable_sort(sorted, {}, [](const LoadTask* task) {
+        return std::tuple(-std::int64_t{task->priority}, !task->planned(), task->serial);
+    });
     std::vector<LoadStatus> rows;
-    for (const LoadTask* const task : tasks) {
-        const Shown unread = reads_.running(*task) ? Shown::reading : Shown::queued;
-        const Shown read = task->needs.empty() ? Shown::ready : Shown::waiting_for_dependencies;
-        rows.push_back(
-            {task->source.key, task->stage <= Stage::reading ? unread : read, task->priority, task->requests.size()});
+    for (const LoadTask* const task : sorted) {
+        const Shown unread = task->stage == Stage::reading && jobs_.started(*task) ? Shown::reading : Shown::queued;
+        const Shown read = task->settled() && task->waiting.empty() ? Shown::ready : Shown::waiting_for_dependencies;
+        rows.push_back({task->key, task->stage < Stage::read ? unread : read, task->priority, task->requests.size()});
     }
     return rows;
-}
-
-std::set<std::pair<std::size_t, std::string>> LoadGraph::files() const {
-    std::set<std::pair<std::size_t, std::string>> files;
-    tasks_.for_each([&](const LoadTask& task) { files.emplace(task.source.mount, task.source.info.name); });
-    return files;
-}
-
-void LoadGraph::stop() {
-    reads_.stop();
-    // A task that is still wanted belongs to a call further up the stack, which ends it.
-    while (auto* const task = static_cast<LoadTask*>(reads_.collect(false))) {
-        if (task->stage == Stage::abandoned) recycle(*task);
-    }
 }
 
 }  // namespace ebb::detail

@@ -1,83 +1,91 @@
 #pragma once
 
-#include <ebb/detail/finally.hpp>
-
+#include "core/job_queue.hpp"
 #include "core/load_task.hpp"
 
 namespace ebb::detail {
 
-/// The assets in flight and the dependencies among them. It gives requests their outcomes, but calls no callback.
+/// The assets in flight, the edges among them, and whose turn it is. It gives requests their outcomes, but calls no
+/// mount, loader or callback. A call that ends a task may run the destructors of its data and of its bundle, once the
+/// graph is whole again.
 class LoadGraph {
 public:
-    LoadGraph(Catalog& catalog, AssetStore& store, const ResourceOptions& options)
-        : catalog_(catalog), store_(store), reads_(options) {}
+    explicit LoadGraph(JobQueue& jobs) noexcept : jobs_(jobs) {}
 
-    /// As `Catalog::locate`, with the key under which the asset is, or would be, loaded.
-    Result<Source> locate(std::string_view name, Name label);
-    /// Makes the request wait for its asset, or gives it an outcome at once. Call `wake` afterwards, unless blocking.
-    void start(Request& request, TypeId type, const LoadOptions& options);
-    void wake() { reads_.wake(); }
+    /// Null if the key leads to no task.
+    [[nodiscard]] LoadTask* find(Name key) const noexcept { return listed_.find(key.id()); }
+    /// A task that nobody wants yet, and to which no key leads. `user` is null for a request's own. Null if the
+    /// allocator has no memory.
+    TaskRef open(Name key, Lookup lookup, const LoadTask* user) noexcept;
+    /// Makes a key that is free lead to the task.
+    void list(LoadTask& task, Name key);
+    void unlist(LoadTask& task) noexcept;
+
+    void attach(Request& request, LoadTask& task) noexcept;
+    void end(Request& request, Result<AnyAsset> outcome) noexcept;
     /// Takes a request off its task or off the ended ones, and drops the work that nobody else wants.
-    void withdraw(Request& request);
-    void raise_priority(LoadTask& task, std::int32_t priority);
-    /// Does all that a blocking request waits for.
-    void complete(Request& request);
-    /// Reads or finishes one asset. False if none is ready.
-    bool step();
+    void withdraw(Request& request) noexcept;
 
-    /// The tasks that `roots` wait for, dependencies first.
-    std::vector<LoadTask*> closure(std::span<LoadTask* const> roots);
+    /// Gives the user's next dependency its edge.
+    void connect(LoadTask& user, LoadTask& used);
+    void connect(LoadTask& user, AssetObject& used);
+    /// Hands all that wants a task, whose file is not yet known, to the task that has that file, and ends it.
+    void merge(LoadTask& task, LoadTask& into) noexcept;
+    void raise_priority(LoadTask& task, std::int32_t priority) noexcept;
+
+    /// Moves a task on, and gives it its turn if it has a step to take.
+    void set_stage(LoadTask& task, LoadTask::Stage stage) noexcept;
+    /// Gives all that wants the task its asset, and ends it. `loaded` says whether that is the task's own work.
+    void succeed(LoadTask& task, AssetObject& asset, bool loaded) noexcept;
+    /// Ends it and all that need it. See `failure_of` for `complete`; `reads` are the files that its `finish` asked
+    /// for.
+    void fail(LoadTask& task, const Error& cause, bool complete = false, std::span<const Sighting> reads = {}) noexcept;
+    /// Ends a task that nobody wants.
+    void drop(LoadTask& task, ScopeState* heir = nullptr) noexcept;
+    /// Lets go of an ended task that a worker has brought back.
+    void let_go(LoadTask& task) noexcept;
+
+    /// Null if none has a step of that kind to take.
+    [[nodiscard]] LoadTask* next_to_plan() noexcept { return to_plan_.empty() ? nullptr : &*to_plan_.begin(); }
+    [[nodiscard]] LoadTask* next_to_finish() noexcept { return to_finish_.empty() ? nullptr : &*to_finish_.begin(); }
+
+    /// Has the meter count the task and all that it waits for, now and later.
+    static void count(LoadTask& task, const std::shared_ptr<LoadMeter>& meter);
     [[nodiscard]] std::vector<LoadStatus> status() const;
-    [[nodiscard]] bool idle() const noexcept { return live_tasks_ == 0; }
-    [[nodiscard]] bool finishing() const noexcept { return finishing_ != 0; }
-    /// The mounts and names of the files in flight.
-    [[nodiscard]] std::set<std::pair<std::size_t, std::string>> files() const;
-    /// Waits for the workers, and disposes of what they bring. It may be called again.
-    void stop();
+    [[nodiscard]] bool idle() const noexcept { return tasks.empty() && with_workers_ == 0; }
 
-    /// Whether a mount, a bundle or a `decode` is running on the host's thread. They must leave the graph alone.
-    [[nodiscard]] bool sealed() const noexcept { return seals_ != 0 || reads_.reading_here(); }
-    [[nodiscard]] auto seal() noexcept {
-        ++seals_;
-        return Finally([this] { --seals_; });
-    }
-
+    /// Oldest first.
+    Chain<LoadTask, AllTasks> tasks;
+    /// Those that may wait for themselves: they are not planned, or `decode` has added to their dependencies.
+    Chain<LoadTask, Suspects> suspects;
     /// Requests with an outcome, oldest first.
-    List<Request, Request> ended;
+    Chain<Request, Request> ended;
 
 private:
-    class Planner;
+    /// The newest task of the oldest request, which goes depth first.
+    struct PlanOrder {
+        using type = std::tuple<std::int64_t, std::uint64_t, std::uint64_t>;
+        type operator()(const LoadTask& task) const noexcept {
+            return {-std::int64_t{task.priority}, task.origin, ~task.number};
+        }
+    };
+    struct FinishOrder {
+        using type = std::pair<std::int64_t, std::uint64_t>;
+        type operator()(const LoadTask& task) const noexcept { return {-std::int64_t{task.priority}, task.serial}; }
+    };
+    using Visit = Chain<LoadTask, Visited>;
 
-    void end(Request& request, Result<AnyAsset> outcome);
-    void receive(LoadTask& task);
-    void finish(LoadTask& task);
-    void fail(LoadTask& task, const Error& cause);
-    /// Takes tasks out of the graph, with those that only they wanted. What they held is left to the scopes.
-    void abandon(std::vector<LoadTask*> tasks, std::span<ScopeState* const> scopes);
-    void recycle(LoadTask& task);
-    static void connect(LoadTask& user, LoadTask& used);
-    /// Cuts a task's last edge, and returns the task at its other end.
-    static LoadTask& cut_need(LoadTask& user);
-    static LoadTask& cut_user(LoadTask& used);
+    void review(LoadTask& task) noexcept;
+    /// Ends these tasks, with those that only they wanted. What they held is left to the scope.
+    void end_tasks(Visit& ending, ScopeState* heir) noexcept;
 
-    Catalog& catalog_;
-    AssetStore& store_;
-    ReadQueue reads_;
-    IdMap<LoadTask> tasks_;
-    /// Decoded, with every dependency loaded.
-    IndexedHeap<LoadOrder, LoadTask, &LoadTask::ready_position> ready_;
-    /// Abandoned ones that a worker still has count too.
-    std::size_t live_tasks_ = 0;
-    std::uint64_t serials_ = 0;
-    std::uint64_t visits_ = 0;
-    unsigned seals_ = 0;
-    unsigned finishing_ = 0;
+    JobQueue& jobs_;
+    IdMap<LoadTask> listed_;
+    Tree<LoadTask, Turn, PlanOrder> to_plan_;
+    Tree<LoadTask, Turn, FinishOrder> to_finish_;
+    /// Ended tasks that a worker still has.
+    std::size_t with_workers_ = 0;
+    std::uint64_t numbers_ = 0;
 };
-
-/// How many names a message gives at each end of a long chain.
-inline constexpr std::size_t chain_end = 8;
-
-/// Such as "a.gltf -> b.mtl -> ", for a chain of `length` names. `names` may lack the middle that is left out.
-std::string chain_text(std::span<const Name> names, std::size_t length);
 
 }  // namespace ebb::detail

@@ -10,7 +10,7 @@ void ResourceSeam::stop_listening(ScopeListener& listener) const noexcept {
     std::erase(manager_.runtime_->listeners, &listener);
 }
 
-bool ResourceSeam::is_open(ScopeId scope) const noexcept { return manager_.runtime_->is_open(scope); }
+bool ResourceSeam::is_open(ScopeId scope) const noexcept { return manager_.runtime_->scopes.is_open(scope); }
 
 std::size_t ResourceSeam::excess_bytes() const noexcept {
     const AnyPool& assets = manager_.asset_pool();
@@ -18,6 +18,6 @@ std::size_t ResourceSeam::excess_bytes() const noexcept {
     return bytes - std::min(bytes, assets.options().byte_budget);
 }
 
-void ResourceSeam::abandon(const LoadTicket& ticket) const { manager_.runtime_->abandon(ticket.id_); }
+void ResourceSeam::abandon(const LoadTicket& ticket) const { manager_.runtime_->requests.abandon(ticket.id_); }
 
 }  // namespace ebb::detail

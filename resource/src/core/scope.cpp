@@ -1,7 +1,5 @@
 #include <ebb/scope.hpp>
 
-#include <algorithm>
-
 #include "core/runtime.hpp"
 
 namespace ebb {
@@ -21,6 +19,18 @@ std::shared_ptr<detail::Runtime> reach_to_change(const std::weak_ptr<detail::Run
 
 }  // namespace
 
+Scope::~Scope() {
+    const auto runtime = runtime_.lock();
+    if (!runtime) return;
+    if (runtime->host->on_own_thread() && !runtime->loading.sealed()) {
+        const detail::Guard guard(*runtime->host);
+        runtime->scopes.close(id_, false);
+        return;
+    }
+    // A destructor cannot be refused. What is deferred runs only while the modules do, so the pointer holds.
+    runtime->host->defer([scopes = &runtime->scopes, id = id_] { scopes->close(id, false); });
+}
+
 Scope& Scope::operator=(Scope&& other) noexcept {
     if (this == &other) return *this;
     const Scope previous(std::move(*this));
@@ -29,47 +39,41 @@ Scope& Scope::operator=(Scope&& other) noexcept {
     return *this;
 }
 
-void Scope::close(bool gradually, bool may_throw) {
+void Scope::close(bool gradually) {
     const auto runtime = reach_to_change(runtime_, gradually ? "Scope::close_gradually" : "Scope::close");
-    if (!runtime) return;
-    detail::Guard guard(*runtime->host);
-    runtime->close_scope(id_, gradually);
-    if (may_throw) guard.end();
+    if (runtime) detail::guarded(*runtime->host, [&] { runtime->scopes.close(id_, gradually); });
 }
 
 Scope::operator bool() const noexcept {
     const auto runtime = reach(runtime_, "Scope::operator bool");
-    return runtime && runtime->is_open(id_);
+    return runtime && runtime->scopes.is_open(id_);
 }
 
 Progress Scope::progress() const {
     const auto runtime = reach(runtime_, "Scope::progress");
-    return runtime ? runtime->progress(id_) : Progress();
+    return runtime ? runtime->scopes.progress(id_) : Progress();
 }
 
 bool LoadTicket::cancel() const {
     const auto runtime = reach_to_change(runtime_, "LoadTicket::cancel");
-    return runtime && detail::guarded(*runtime->host, [&] { return runtime->cancel(id_); });
+    return runtime && detail::guarded(*runtime->host, [&] { return runtime->requests.cancel(id_); });
 }
 
 bool LoadTicket::pending() const noexcept {
     const auto runtime = reach(runtime_, "LoadTicket::pending");
-    return runtime && runtime->find_request(id_) != nullptr;
+    return runtime && runtime->requests.find(id_) != nullptr;
 }
 
 float LoadTicket::progress() const {
     const auto runtime = reach(runtime_, "LoadTicket::progress");
-    detail::Request* const request = runtime ? runtime->find_request(id_) : nullptr;
-    if (request == nullptr || request->task == nullptr) return 1.0F;
-    const std::size_t waiting = runtime->graph.closure({&request->task, 1}).size();
-    request->assets_to_load = std::max(request->assets_to_load, waiting);
-    return Progress{.done = request->assets_to_load - waiting, .total = request->assets_to_load}.fraction();
+    detail::Request* const request = runtime ? runtime->requests.find(id_) : nullptr;
+    return request != nullptr ? detail::RequestBook::progress(*request) : 1.0F;
 }
 
 void LoadTicket::raise_priority(std::int32_t priority) const {
     const auto runtime = reach_to_change(runtime_, "LoadTicket::raise_priority");
-    const detail::Request* const request = runtime ? runtime->find_request(id_) : nullptr;
-    if (request != nullptr && request->task != nullptr) runtime->graph.raise_priority(*request->task, priority);
+    const detail::Request* const request = runtime ? runtime->requests.find(id_) : nullptr;
+    if (request != nullptr && request->task != nullptr) runtime->loading.graph.raise_priority(*request->task, priority);
 }
 
 }  // namespace ebb

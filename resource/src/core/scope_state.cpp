@@ -1,42 +1,59 @@
 #include "core/scope_state.hpp"
 
-#include <algorithm>
-
 namespace ebb::detail {
 
-void ScopeState::add_request(std::uint64_t id, std::size_t assets_to_load) {
-    requests_.insert(id);
-    assets_total_ += assets_to_load;
+void ScopeState::add_request(Request& request) noexcept {
+    requests.push_back(request);
+    ++pending_;
 }
 
-void ScopeState::end_request(std::uint64_t id, const Result<AnyAsset>& outcome) {
-    requests_.erase(id);
+void ScopeState::end_request(Request& request, const Result<AnyAsset>& outcome) {
+    if (outcome && open) held_.try_emplace(static_cast<StoredAsset*>(AssetAccess::object(*outcome))->serial, *outcome);
+    if (!outcome && outcome.error().code() != ErrorCode::cancelled) ++failed_;
     ++ended_;
-    if (!outcome) {
-        if (outcome.error().code() != ErrorCode::cancelled) ++failed_;
-    } else if (open) {
-        held_.try_emplace(AssetAccess::object(*outcome)->name().id(), *outcome);
+    if (request.blocking) return;
+    leave<InScope>(request);
+    --pending_;
+    if (!meter) {
+        ended_ += request.assets_loaded;
+    } else if (pending_ == 0) {
+        // What is left goes on for others' sake.
+        ended_ += meter->done + meter->waiting.size();
+        meter.reset();
     }
 }
 
-void ScopeState::add_leftover(ObjectId object) {
+void ScopeState::add_leftover(ObjectId object) noexcept {
     if (!object) return;
-    const auto [at, added] = leftover_at_.try_emplace(LayerPool::find(object), leftovers_.size());
-    if (added) leftovers_.emplace_back();
-    leftovers_[at->second] = object;
+    // Otherwise it expires as usual.
+    if_memory_allows([&] {
+        if (leftovers_.size() == leftovers_.capacity()) leftovers_.reserve(2 * leftovers_.size() + 1);
+        const auto [at, added] = leftover_at_.try_emplace(LayerPool::find(object), leftovers_.size());
+        if (added) leftovers_.emplace_back();
+        leftovers_[at->second] = object;
+    });
 }
 
-void ScopeState::let_go(std::vector<ObjectId>& unused) {
-    unused.insert(unused.end(), leftovers_.begin(), leftovers_.end());
-    for (const auto& [key, asset] : held_) unused.push_back(asset.id());
+void ScopeState::let_go(std::vector<ObjectId>& unused) noexcept {
+    if_memory_allows([&] {
+        unused.insert(unused.end(), leftovers_.begin(), leftovers_.end());
+        for (const auto& [serial, asset] : held_) unused.push_back(asset.id());
+    });
+    leftovers_.clear();
+    leftover_at_.clear();
     std::exchange(held_, {}).clear();
 }
 
-Progress ScopeState::progress(std::size_t waiting) noexcept {
-    // A request that joins loads in flight starts none, so the total learns of them only here.
-    assets_total_ = std::max(assets_total_, assets_done_ + waiting);
-    assets_done_ = assets_total_ - waiting;
-    return {.done = ended_ + assets_done_, .total = ended_ + requests_.size() + assets_total_, .failed = failed_};
+Progress ScopeState::progress(const Progress& others) noexcept {
+    Progress progress{others.done + ended_, others.total + ended_ + pending_, others.failed + failed_};
+    if (meter) {
+        progress.done += meter->done;
+        progress.total += meter->done + meter->waiting.size();
+        // A bar that began before the total is known would fall back.
+        if (!begun_ && !meter->unplanned.empty()) return {.total = progress.total};
+    }
+    begun_ = progress.done != 0;
+    return progress;
 }
 
 }  // namespace ebb::detail

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <ebb/asset.hpp>
-#include <ebb/scope.hpp>
-
 #include <map>
-#include <set>
 #include <unordered_map>
+
+#include "core/load_meter.hpp"
+#include "core/request.hpp"
+#include "core/stored_asset.hpp"
 
 namespace ebb::detail {
 
@@ -14,34 +14,37 @@ class ScopeState {
 public:
     explicit ScopeState(Name scope_name) noexcept : name(scope_name) {}
 
-    void add_request(std::uint64_t id, std::size_t assets_to_load);
-    /// Counts a request, listed or blocking, as ended, and holds its asset.
-    void end_request(std::uint64_t id, const Result<AnyAsset>& outcome);
+    void add_request(Request& request) noexcept;
+    /// Counts a request, listed or blocking, as ended, and holds its asset. If it throws, nothing has changed.
+    void end_request(Request& request, const Result<AnyAsset>& outcome);
     /// Notes an asset or bundle that a request took but did not get to use.
-    void add_leftover(ObjectId object);
+    void add_leftover(ObjectId object) noexcept;
     /// Drops its holds, and adds all that it has touched to `unused`.
-    void let_go(std::vector<ObjectId>& unused);
+    void let_go(std::vector<ObjectId>& unused) noexcept;
 
-    [[nodiscard]] bool holds(Name key) const { return held_.contains(key.id()); }
-    /// Oldest first.
-    [[nodiscard]] const std::set<std::uint64_t>& requests() const noexcept { return requests_; }
-    /// `waiting` is the number of assets that its requests wait for now.
-    Progress progress(std::size_t waiting) noexcept;
+    [[nodiscard]] bool holds(const StoredAsset& asset) const { return held_.contains(asset.serial); }
+    /// Needs the `meter` if there are requests. `others` is the progress of its other work.
+    Progress progress(const Progress& others) noexcept;
 
     Name name;
     bool open = true;
+    /// Oldest first.
+    Chain<Request, InScope> requests;
+    /// Null until it is asked for its progress, and again when its last request has ended.
+    std::shared_ptr<LoadMeter> meter;
 
 private:
-    /// By key, so that a repeated load holds nothing more.
-    std::map<std::uint32_t, AnyAsset> held_;
-    std::set<std::uint64_t> requests_;
+    /// By serial, so that a repeated load holds nothing more.
+    std::map<std::uint64_t, AnyAsset> held_;
     std::vector<ObjectId> leftovers_;
     /// Positions in `leftovers_`, so that a load that fails again and again adds nothing.
     std::unordered_map<const ObjectBase*, std::size_t> leftover_at_;
+    std::size_t pending_ = 0;
+    /// Requests, and the assets that no meter counts.
     std::size_t ended_ = 0;
     std::size_t failed_ = 0;
-    std::size_t assets_done_ = 0;
-    std::size_t assets_total_ = 0;
+    /// It has told of something done.
+    bool begun_ = false;
 };
 
 }  // namespace ebb::detail

@@ -1,48 +1,49 @@
 #pragma once
 
+#include <ebb/detail/id_map.hpp>
 #include <ebb/detail/pool_seam.hpp>
 
 #include <memory>
-#include <vector>
 
 namespace ebb::detail {
 
-class AssetStore;
-
 /// A value whose type only its loader knows.
 struct Payload {
-    virtual ~Payload() { drop_uses(); }
-    void drop_uses() noexcept;
+    virtual ~Payload() = default;
 
     std::byte* address = nullptr;
     /// What it counts against the byte budget; `unlimited` for the size of its file.
     std::size_t bytes = unlimited;
-    /// The values it was finished against and may point into. They outlive it, through a reload or a shutdown too.
-    std::vector<std::shared_ptr<Payload>> uses;
 };
 
-/// A loaded asset, in a multi-spawn pool. It spawns its bundle and depends on other assets.
-struct AssetObject final : ObjectBase {
+/// One version of an asset's value. Its edges lead to its bundle, and to the versions that it was made from.
+struct AssetVersion : ObjectBase {
+    std::unique_ptr<Payload> payload;
+    /// Versions are numbered as they are finished, so a user of this one has a higher rank.
+    std::uint64_t rank = 0;
+    /// A reload has moved it out of its AssetObject.
+    bool superseded = false;
+
+    void clear() override { payload.reset(); }
+};
+
+/// What handles point at: a loaded asset in a multi-spawn pool, and its newest version.
+struct AssetObject : AssetVersion, IdMapHook<AssetObject> {
     TypeId type = TypeId::of<void>();
-    /// `payload->address`, one load closer.
+    /// The value that the game sees.
     std::byte* value = nullptr;
     std::uint32_t version = 0;
     /// The name without the mount that `name()` may carry.
     Name path;
-    std::size_t mount = 0;
-    ObjectId bundle;
-    std::vector<Name> dependencies;
-    std::shared_ptr<Payload> payload;
-    /// The sum of its dependencies' versions when it was last loaded, or last tried to reload.
-    std::uint64_t seen_versions = 0;
-    bool edited = false;
+    /// A new load of it, or of something that it needs, would use another mount or loader.
     bool overridden = false;
-    /// Its last reload failed because a dependency did not load.
-    bool lacks_dependency = false;
-    AssetStore* store = nullptr;
+};
 
-    void on_release(ReleaseCause cause) override;
-    void clear() override;
+/// What the inlined part of `load` reads.
+struct LoadedAssets {
+    IdMap<AssetObject> by_key;
+    /// A loader's `finish` is running, and what it loads has to be noted.
+    bool noting = false;
 };
 
 }  // namespace ebb::detail

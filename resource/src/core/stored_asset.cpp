@@ -1,0 +1,29 @@
+#include "core/stored_asset.hpp"
+
+namespace ebb::detail {
+
+void StoredAsset::unlist() noexcept {
+    if (table != nullptr) std::exchange(table, nullptr)->by_key.erase(*this);
+}
+
+void StoredAsset::on_release(ReleaseCause /*cause*/) {
+    unlist();
+    leave<AllAssets>(*this);
+    leave<ToSweep>(*this);
+    leave<ToReload>(*this);
+    file.unlink();
+    reads = std::vector<FileRecord>();
+    blockers = std::vector<FileRecord>();
+}
+
+void StoredAsset::clear() {
+    payload.reset();
+    loader.reset();
+    value = nullptr;
+    version = 0;
+    overridden = shadowed = retry = reported = staged = false;
+    preloaded_until = {};
+    batch = 0;
+}
+
+}  // namespace ebb::detail

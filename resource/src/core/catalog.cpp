@@ -49,7 +49,7 @@ Sighting Lookup::sighting(Name file) const noexcept {
     return {file, home != nullptr ? home->level : 0};
 }
 
-Catalog::Catalog() : endings_{{"", std::make_shared<LoaderOf<BytesLoader>>(BytesLoader())}} {}
+Catalog::Catalog() : bytes_loader_(std::make_shared<LoaderOf<BytesLoader>>(BytesLoader())) {}
 
 Result<> Catalog::check_mount(const Mount* mount, Name label) const {
     if (mount == nullptr) return refuse(ErrorCode::invalid_argument, "ResourceManager::mount was given a null mount");
@@ -66,27 +66,29 @@ void Catalog::add_mount(std::unique_ptr<Mount> mount, Name label, bool on_worker
 
 Result<> Catalog::add_loader(const std::vector<std::string>& extensions, const std::shared_ptr<AnyLoader>& loader) {
     if (extensions.empty()) return refuse(ErrorCode::invalid_argument, "add_loader was given no extension");
+    decltype(loaders_) added;
     for (const std::string& extension : extensions) {
         if (extension.size() < 2 || extension.front() != '.') {
             return refuse(ErrorCode::invalid_argument,
                           fmt::format("add_loader: \"{}\" is not an extension such as \".png\"", extension));
         }
-        if (std::ranges::find(endings_, fold_case(extension), &Ending::folded) != endings_.end()) {
+        if (loaders_.contains(fold_case(extension))) {
             return refuse(ErrorCode::already_exists, fmt::format("add_loader: \"{}\" has a loader already", extension));
         }
+        added.emplace(fold_case(extension), loader);
+        longest_ending_ = std::max(longest_ending_, extension.size());
     }
-    std::vector<Ending> endings = endings_;
-    for (const std::string& extension : extensions) endings.push_back({fold_case(extension), loader});
-    std::ranges::stable_sort(endings, std::greater<>(), [](const Ending& ending) { return ending.folded.size(); });
-    endings_ = std::move(endings);
+    loaders_.merge(added);
     return {};
 }
 
 const std::shared_ptr<AnyLoader>& Catalog::loader_for(std::string_view name) const {
-    const std::string folded =
-        fold_case(name.substr(name.size() - std::min(name.size(), endings_.front().folded.size())));
-    return std::ranges::find_if(endings_, [&](const Ending& ending) { return folded.ends_with(ending.folded); })
-        ->loader;
+    const std::string tail = fold_case(name.substr(name.size() - std::min(name.size(), longest_ending_)));
+    for (std::size_t dot = tail.find('.'); dot != std::string::npos; dot = tail.find('.', dot + 1)) {
+        if (const auto found = loaders_.find(std::string_view(tail).substr(dot)); found != loaders_.end())
+            return found->second;
+    }
+    return bytes_loader_;
 }
 
 const Mounted* Catalog::labelled(Name label) const noexcept {

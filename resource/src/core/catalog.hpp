@@ -3,6 +3,7 @@
 #include <ebb/loader.hpp>
 
 #include <deque>
+#include <map>
 #include <string>
 #include <unordered_map>
 
@@ -72,15 +73,12 @@ public:
     [[nodiscard]] const std::shared_ptr<AnyLoader>& loader_for(std::string_view name) const;
 
 private:
-    struct Ending {
-        std::string folded;
-        std::shared_ptr<AnyLoader> loader;
-    };
-
     std::deque<Mounted> mounts_;
     std::unordered_map<Name, const Mounted*> labels_;
-    /// Longest first. The last is empty, and loads Bytes.
-    std::vector<Ending> endings_;
+    /// By ending, in lower case.
+    std::map<std::string, std::shared_ptr<AnyLoader>, std::less<>> loaders_;
+    std::size_t longest_ending_ = 0;
+    std::shared_ptr<AnyLoader> bytes_loader_;
 };
 
 /// An asset's identity if its name alone stands for another mount's.

@@ -8,7 +8,7 @@
 namespace ebb::detail {
 namespace {
 
-Duration since_1970(std::timespec time) {
+Duration since_1970(timespec time) {
     // A wrong clock can date a file beyond the range of nanoseconds.
     constexpr std::int64_t most_seconds = 9'000'000'000;
     return std::chrono::seconds(std::clamp<std::int64_t>(time.tv_sec, -most_seconds, most_seconds)) +

@@ -42,8 +42,8 @@ inline int close(int file) { return ::_close(file); }
 inline bool is_link(const Status& /*status*/) { return false; }
 inline bool may_write(const fs::path& path) { return ::_waccess(path.c_str(), 2) == 0; }
 inline void inherit(int /*file*/, const Status& /*old*/) {}
-inline std::timespec written_at(const Status& status) { return {status.st_mtime, 0}; }
-inline std::timespec changed_at(const Status& status) { return written_at(status); }
+inline timespec written_at(const Status& status) { return {status.st_mtime, 0}; }
+inline timespec changed_at(const Status& status) { return written_at(status); }
 inline constexpr bool flushes_folders = false;
 
 #else
@@ -75,11 +75,11 @@ inline void inherit(int file, const Status& old) {
     ::fchmod(file, old.st_mode & 0777);
 }
 #ifdef __APPLE__
-inline std::timespec written_at(const Status& status) { return status.st_mtimespec; }
-inline std::timespec changed_at(const Status& status) { return status.st_ctimespec; }
+inline timespec written_at(const Status& status) { return status.st_mtimespec; }
+inline timespec changed_at(const Status& status) { return status.st_ctimespec; }
 #else
-inline std::timespec written_at(const Status& status) { return status.st_mtim; }
-inline std::timespec changed_at(const Status& status) { return status.st_ctim; }
+inline timespec written_at(const Status& status) { return status.st_mtim; }
+inline timespec changed_at(const Status& status) { return status.st_ctim; }
 #endif
 inline constexpr bool flushes_folders = true;
 

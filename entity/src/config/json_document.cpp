@@ -78,7 +78,16 @@ private:
     std::vector<Container> open_;
 };
 
+void dismantle(json& value) {
+    if (!value.is_structured()) return;
+    for (json& inner : value) dismantle(inner);
+    value.clear();
+}
+
 }  // namespace
+
+/// The tree's own destructor allocates unless it is empty, and would end the program if that failed.
+JsonDocument::~JsonDocument() { dismantle(root); }
 
 Result<JsonDocument> parse_json(std::string_view text) {
     JsonCheck check;

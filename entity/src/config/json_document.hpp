@@ -10,6 +10,10 @@ namespace ebb::detail {
 
 /// A parsed file, and what its tree cannot tell.
 struct JsonDocument {
+    JsonDocument() = default;
+    JsonDocument(JsonDocument&&) = default;
+    ~JsonDocument();
+
     /// Whether the object at `place`, such as `pools[3]`, had the key twice. The tree has only the later value.
     [[nodiscard]] bool repeats(const std::string& place, std::string_view key) const {
         return !repeated.empty() && repeated.contains({place, std::string(key)});

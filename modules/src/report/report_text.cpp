@@ -1,17 +1,16 @@
 #include <ebb/detail/report_text.hpp>
 
 #include <fmt/core.h>
+#include <boost/io/quoted.hpp>
 
-#include <iomanip>
 #include <sstream>
 
 namespace ebb::detail {
 
 std::string as_string_literal(std::string_view bytes) {
     std::ostringstream quoted;
-    // A stream would swallow a failed allocation, and give half the text.
-    quoted.exceptions(std::ios::badbit);
-    quoted << std::quoted(as_utf8(bytes));
+    // Not std::quoted, which gives half the text if an allocation fails.
+    quoted << boost::io::quoted(as_utf8(bytes));
     std::string literal;
     for (const char c : quoted.view()) {
         if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') {

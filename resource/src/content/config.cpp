@@ -1,6 +1,5 @@
 #include "content/config.hpp"
 
-#include "content/folder_listing.hpp"
 #include "content/limits.hpp"
 #include "content/messages.hpp"
 
@@ -172,10 +171,10 @@ Result<ContentConfig> read_config(const fs::path& folder) {
     if (stamp->kind == FileStamp::Kind::absent) {
         // Letter case must not matter here, as it does not on Windows and macOS.
         path.clear();
-        const Result<> listed = for_each_entry(folder, [&](const fs::directory_entry& entry) {
-            if (fold_case(to_utf8(entry.path().filename())) == config_file) path = entry.path();
+        const Result<> listed = for_each_entry(folder, [&](std::string_view name, bool /*is_plain_file*/) {
+            if (fold_case(name) == config_file) path = folder / name;
         });
-        if (!listed) return listed.error().within(shown(folder));
+        if (!listed) return listed.error();
         if (path.empty()) return ContentConfig();
     }
     const Result<FileContent> file = read_file(path, toml_size_limit);

@@ -26,13 +26,6 @@ std::string in_other_case(std::string_view name) {
 
 }  // namespace
 
-Result<> for_each_entry(const fs::path& folder, const std::function<void(const fs::directory_entry&)>& visit) {
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) visit(*entry);
-    if (error && !proves_absence(error)) return io_error("list it", error);
-    return {};
-}
-
 bool FolderListing::proves_spelling(std::string_view name, const FileStamp& found) {
     if (case_counts_) return true;
     const std::string other = in_other_case(name);
@@ -47,7 +40,7 @@ bool FolderListing::proves_spelling(std::string_view name, const FileStamp& foun
 Result<std::vector<std::string>> FolderListing::spellings(std::string_view name) {
     const std::string start = fold_case(name) + '/';
     const std::lock_guard lock(mutex_);
-    if (const Result<> fresh = refresh(); !fresh) return fresh.error().within(shown(folder_));
+    if (const Result<> fresh = refresh(); !fresh) return fresh.error();
     std::vector<std::string> names;
     for (auto key = keys_.lower_bound(start); key != keys_.end() && key->starts_with(start); ++key) {
         names.push_back(*key == start ? start.substr(0, name.size()) : key->substr(start.size()));
@@ -57,7 +50,7 @@ Result<std::vector<std::string>> FolderListing::spellings(std::string_view name)
 
 Result<> FolderListing::refresh() {
     const Result<FileStamp> stamp = stamp_of(folder_);
-    if (!stamp) return stamp.error();
+    if (!stamp) return stamp.error().within(shown(folder_));
     if (*stamp == stamp_ && trusted_) return {};
     const auto now = std::chrono::steady_clock::now();
     if (*stamp != stamp_) trusted_from_ = stamp->is_recent() ? now + stamp->blind_time() : now;
@@ -85,8 +78,7 @@ Result<> FolderListing::list() {
     events_.forget(std::exchange(ticket_, {}));
     if (keys_.size() >= fewest_names_to_follow) ticket_ = events_.follow(folder_);
     keys_.clear();
-    return for_each_entry(
-        folder_, [&](const fs::directory_entry& entry) { keys_.insert(key_of(to_utf8(entry.path().filename()))); });
+    return for_each_entry(folder_, [&](std::string_view name, bool /*is_plain_file*/) { keys_.insert(key_of(name)); });
 }
 
 void FolderListing::apply(const FolderEvents::Event& event) {

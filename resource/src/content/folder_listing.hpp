@@ -5,13 +5,9 @@
 #include <ebb/detail/files.hpp>
 
 #include <atomic>
-#include <functional>
 #include <set>
 
 namespace ebb::detail {
-
-/// Calls `visit` for each entry of a folder. One that is not there has none. The error does not name the folder.
-Result<> for_each_entry(const fs::path& folder, const std::function<void(const fs::directory_entry&)>& visit);
 
 /// How one folder spells its names. It is listed only when that cannot be told otherwise. Any thread.
 class FolderListing {

@@ -131,17 +131,14 @@ Result<FolderTree::File> FolderTree::locate(std::string_view name) {
 
 /// Plain files, which are nearly all, get a stamp with only their kind, and cost no `stat`.
 Result<> FolderTree::visit_entries(const Place& place, const std::function<void(Result<Entry>)>& visit) const {
-    const Result<> listed = for_each_entry(place.location, [&](const fs::directory_entry& found) {
-        const std::string name = to_utf8(found.path().filename());
-        if (exclude_.matches(place.prefix + name)) return;
-        std::error_code unknown;
-        const bool plain = !found.is_symlink(unknown) && found.is_regular_file(unknown);
-        const Result<FileStamp> stamp = plain ? FileStamp{.kind = Kind::file} : stamp_of(found.path(), Links::keep);
-        if (!stamp) return visit(stamp.error().within(printable(place.prefix + name)));
+    return for_each_entry(place.location, [&](std::string_view name, bool is_plain_file) {
+        const std::string full_name = place.prefix + std::string(name);
+        if (exclude_.matches(full_name)) return;
+        const Result<FileStamp> stamp =
+            is_plain_file ? FileStamp{.kind = Kind::file} : stamp_of(place.location / from_utf8(name), Links::keep);
+        if (!stamp) return visit(stamp.error().within(printable(full_name)));
         if (stamp->kind != Kind::absent) visit(examine(place, name, *stamp));
     });
-    if (!listed) return listed.error().within(shown(place.location));
-    return {};
 }
 
 Result<std::vector<std::string>> FolderTree::files_beside(std::string_view name) const {

@@ -50,17 +50,16 @@ Result<Manifest> read_manifest(const fs::path& path) {
 /// Whether the folder has something that the packer makes, and else only hidden files and a manifest.
 Result<bool> holds_only_a_pack(const fs::path& folder) {
     bool found = false;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-        const std::string name = to_utf8(entry->path().filename());
+    bool foreign = false;
+    const Result<> listed = for_each_entry(folder, [&](std::string_view name, bool /*is_plain_file*/) {
         if (is_bundle_file_name(name) || name == staging_folder) {
             found = true;
         } else if (name != manifest_file && !name.starts_with('.')) {
-            return false;
+            foreign = true;
         }
-    }
-    if (error && !proves_absence(error)) return io_error("list it", error).within(shown(folder));
-    return found;
+    });
+    if (!listed) return listed.error();
+    return found && !foreign;
 }
 
 }  // namespace

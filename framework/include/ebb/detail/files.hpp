@@ -4,6 +4,7 @@
 #include <ebb/time.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -50,6 +51,11 @@ enum class Links : std::uint8_t { follow, keep };
 
 /// Fails only if it cannot tell. Errors of reading do not name the file.
 Result<FileStamp> stamp_of(const fs::path& path, Links links = Links::follow);
+
+/// `is_plain_file` is true only for a regular file that is no link, and may be false if the system does not say.
+using EntryVisitor = std::function<void(std::string_view name, bool is_plain_file)>;
+/// Visits what is in a folder, in no order. One that is not there holds nothing. The error names the folder.
+Result<> for_each_entry(const fs::path& folder, const EntryVisitor& visit);
 
 /// A regular file, open for reading. It stays the same file if another takes its name.
 class InputFile {

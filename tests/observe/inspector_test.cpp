@@ -138,7 +138,7 @@ TEST_F(InspectorWindow, ListsLoadsInFlightAndReferenceTypes) {
     EXPECT_THAT(press({"tabs", "Loads"}), testing::AllOf(HasSubstr("map.tmx"), HasSubstr("queued")));
     game.run(3);
     EXPECT_THAT(look(), HasSubstr("No loads are in flight."));
-    EXPECT_THAT(press({"tabs", "References"}), HasSubstr("AssetObject"));
+    EXPECT_THAT(press({"tabs", "References"}), HasSubstr("ResourceObject"));
 }
 
 TEST_F(InspectorWindow, ExportsWithoutOverwritingAndShowsAFailure) {

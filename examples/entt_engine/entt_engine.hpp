@@ -55,8 +55,7 @@ public:
         ebb::Transform world = local_transform(node);
         for (Parent up = registry.get<Parent>(entity_of(node)); registry.valid(up.entity);
              up = registry.get<Parent>(up.entity)) {
-            if (has_socket(node_of(up.entity), up.socket))
-                world = registry.get<Sockets>(up.entity).now.at(up.socket) * world;
+            if (!up.socket.empty()) world = socket_transform(node_of(up.entity), up.socket) * world;
             world = registry.get<ebb::Transform>(up.entity) * world;
         }
         return world;
@@ -68,6 +67,9 @@ public:
     [[nodiscard]] bool has_socket(ebb::NodeId node, ebb::Name socket) const override {
         const Sockets* const sockets = registry.try_get<Sockets>(entity_of(node));
         return sockets != nullptr && sockets->now.contains(socket);
+    }
+    [[nodiscard]] ebb::Transform socket_transform(ebb::NodeId node, ebb::Name socket) const override {
+        return has_socket(node, socket) ? registry.get<Sockets>(entity_of(node)).now.at(socket) : ebb::Transform();
     }
     void snapshot(ebb::NodeId node) override {
         if (Sockets* const sockets = registry.try_get<Sockets>(entity_of(node))) sockets->remembered = sockets->now;

@@ -44,10 +44,10 @@ TEST(Snapshots, ShowAssetsBundlesLoadsAndEntities) {
     EXPECT_EQ(named(snapshot.bundles, "Textures").assets, 1U);
     EXPECT_EQ(named(snapshot.bundles, "Textures").bytes, 6U);
     EXPECT_EQ(named(snapshot.loads, "map.tmx").stage, "queued");
-    EXPECT_EQ(named(snapshot.loads, "map.tmx").priority, 7);
+    EXPECT_EQ(named(snapshot.loads, "map.tmx").priority, profiles::enemy().priority + 7);
     ASSERT_EQ(snapshot.entities.size(), 2U);
     EXPECT_EQ(snapshot.entities[0].shown, 1U);
-    EXPECT_EQ(snapshot.entities[0].profile.at("activation"), "sleep_wake");
+    EXPECT_EQ(snapshot.entities[0].profile.at("activation"), "set_active");
     EXPECT_EQ(snapshot.entities[1].loading, 1U);
     EXPECT_EQ(named(snapshot.pools, snapshot.entities[0].name).holds, "instance");
     EXPECT_THAT(to_text(snapshot), testing::ContainsRegex("\nhull.png +Textures +ebb::Bytes +6 B +1 +0 +1\n"));

@@ -5,47 +5,118 @@ namespace {
 
 struct Hooks : StageTest {
     /// The calls of a use of an instance that has been used before.
+    template <class T = FullProbe>
     std::string reuse(const Profile& profile) {
         engine.recording = true;
-        const auto spawner = pool(profile);
+        const auto spawner = pool<T>(profile);
         fill(spawner, 1);
         take_calls();
         fill(spawner, 1);
         return take_calls();
     }
+
+    const std::string resets = "on_reset_physics on_reset_visuals on_reset_animation ";
 };
 
 TEST_F(Hooks, AWholeLifeRunsInOrder) {
     engine.recording = true;
-    const auto spawner = pool({.reset = Reset::full});
+    const auto spawner = pool<FullProbe>({.reset = Reset::full});
     fill(spawner, 1);
     pools.collect();
-    EXPECT_EQ(take_calls(),
-              "instantiate on_create snapshot restore on_reset_physics on_reset_visuals on_reset_animation place "
-              "activate on_show on_hide deactivate park on_destroy destroy_node");
+    EXPECT_EQ(take_calls(), "instantiate on_create snapshot restore " + resets +
+                                "place on_reset activate on_wake on_show on_hide on_sleep deactivate park "
+                                "on_destroy destroy_node");
 }
 
 TEST_F(Hooks, EachResetModeHasItsOwnSteps) {
-    const std::string use = "activate on_show on_hide deactivate park";
-    const std::string callbacks = "on_reset_physics on_reset_visuals on_reset_animation place ";
-    EXPECT_EQ(reuse({.reset = Reset::transform_only}), "place " + use);
-    EXPECT_EQ(reuse({.reset = Reset::callbacks}), callbacks + use);
-    EXPECT_EQ(reuse({.reset = Reset::full}), "restore " + callbacks + use);
-    EXPECT_EQ(reuse({.reset = Reset::custom}), "on_reset " + use);
+    const std::string use = "on_reset activate on_wake on_show on_hide on_sleep deactivate park";
+    EXPECT_EQ(reuse({.reset = Reset::transform_only}), resets + "place " + use);
+    EXPECT_EQ(reuse({.reset = Reset::callbacks}), resets + "place " + use);
+    EXPECT_EQ(reuse({.reset = Reset::full}), "restore " + resets + "place " + use);
+    EXPECT_EQ(reuse({.reset = Reset::custom}), resets + use);
 }
 
 TEST_F(Hooks, EachActivationModeHasItsOwnSteps) {
-    EXPECT_EQ(reuse({.activation = Activation::set_active}), "place activate on_show on_hide deactivate park");
-    EXPECT_EQ(reuse({.activation = Activation::sleep_wake}), "place on_wake on_show on_hide on_sleep park");
-    EXPECT_EQ(reuse({.activation = Activation::custom}), "place on_show on_hide park");
+    const std::string reset = resets + "place on_reset ";
+    const std::string use = "on_wake on_show on_hide on_sleep ";
+    EXPECT_EQ(reuse({.activation = Activation::set_active}), reset + "activate " + use + "deactivate park");
+    EXPECT_EQ(reuse({.activation = Activation::sleep_wake}), reset + use + "park");
+    EXPECT_EQ(reuse({.activation = Activation::custom}), reset + use + "park");
+}
+
+TEST_F(Hooks, EbbDoesTheWorkThatAProfileLeavesToAHookWhichTheTypeLacks) {
+    const std::string usual = "place activate on_show on_hide deactivate park";
+    EXPECT_EQ(reuse<Probe>({}), usual);
+    EXPECT_EQ(reuse<Probe>({.activation = Activation::sleep_wake}), usual);
+    EXPECT_EQ(reuse<Probe>({.reset = Reset::custom}), usual);
+}
+
+TEST_F(Hooks, OneOverrideIsEnoughEvenIfItIsPrivateOrInherited) {
+    class Tinted : public Entity {
+        void on_reset_visuals() override { note("tint"); }
+    };
+    struct Heir final : Tinted {};
+    struct Riser final : Entity {
+        void on_wake() override { note("rise"); }
+    };
+    fill(pool<Heir>({}), 1);
+    fill(pool<Riser>(profiles::bullet()), 1);
+    EXPECT_EQ(take_calls(), "tint rise");
+}
+
+TEST_F(Hooks, UnderEveryPresetOnlyAShownEntityIsActive) {
+    for (int kind = 0; kind <= static_cast<int>(Kind::scene_prop); ++kind) {
+        const auto spawner = pool<FullProbe>(profiles::preset(static_cast<Kind>(kind)));
+        spawner.warm_up(1);
+        run(1);
+        const NodeId node = engine.children(engine.children({}).back()).at(0);
+        EXPECT_FALSE(engine.active(node)) << kind;
+        const EntityHandle entity = spawner.show().value();
+        EXPECT_TRUE(engine.active(node)) << kind;
+        hide(entity);
+        EXPECT_FALSE(engine.active(node)) << kind;
+    }
+}
+
+TEST_F(Hooks, ACustomResetGetsTheScaleOfItsShowAndNotTheLastOnes) {
+    const auto spawner = pool<FullProbe>({.reset = Reset::custom});
+    for (const Vec3 scale : {Vec3{3, 3, 3}, Vec3{1, 1, 1}}) {
+        const EntityHandle entity = spawner.show({.scale = scale}).value();
+        EXPECT_EQ(entities.world_transform(entity)->scale, scale);
+        hide(entity);
+    }
+}
+
+TEST_F(Hooks, AShowThatGivesNoScaleHasThatOfOnCreate) {
+    struct Miniature final : Entity {
+        void on_create() override { set_scale({0.5F, 0.5F, 0.5F}); }
+    };
+    for (const bool engine_keeps_transform : {false, true}) {
+        engine.recording = engine_keeps_transform;
+        const auto spawner = pool<Miniature>({});
+        for (const float given : {1.0F, 3.0F, 1.0F}) {
+            Entity& entity = *entities.get(spawner.show({.scale = {given, given, given}}).value());
+            EXPECT_EQ(entity.transform().scale.y, given == 1 ? 0.5F : given);
+            entity.set_scale({9, 9, 9});
+            entity.hide();
+        }
+    }
 }
 
 TEST_F(Hooks, AWarmedInstanceIsPutAwayWithoutAUse) {
     engine.recording = true;
     pool({}).warm_up(1);
-    pool({.activation = Activation::sleep_wake}).warm_up(1);
+    pool<FullProbe>({.activation = Activation::sleep_wake}).warm_up(1);
     run(1);
     EXPECT_EQ(take_calls(), "instantiate on_create park instantiate on_create activate on_sleep park");
+}
+
+TEST_F(Hooks, ATimerInOnCreateIsRefusedAloud) {
+    struct Hasty final : Entity {
+        void on_create() override { hide_after(1s); }
+    };
+    ASSERT_TRUE(pool<Hasty>({}).show());
+    EXPECT_TRUE(has(log.text(), "hide_after in on_create"));
 }
 
 TEST_F(Hooks, OnlyAFullResetUndoesWhatAUseDidToTheNode) {
@@ -158,6 +229,62 @@ TEST_F(AutoRecycle, APredicateIsAskedEachTickUntilItAgrees) {
     run(5);
     EXPECT_EQ(asked, 3);
     EXPECT_FALSE(entities.alive(entity));
+}
+
+TEST_F(AutoRecycle, AnyOfSeveralPredicatesAndRangesHides) {
+    const auto spawner = pool({});
+    for (int met = 0; met < 5; ++met) {
+        const EntityHandle entity = spawner.show().value();
+        bool armed = false;
+        entities.hide_beyond(entity, 10, Vec3{5, 0, 0}).value();
+        for (int i = 0; i < 3; ++i) entities.hide_when(entity, [&, i](Entity&) { return armed && i == met; }).value();
+        entities.hide_beyond(entity, 10, Vec3{-5, 0, 0}).value();
+        entities.hide_beyond(entity, 99, Vec3{-5, 0, 0}).value();
+        run(2);
+        ASSERT_TRUE(entities.alive(entity));
+        armed = true;
+        if (met >= 3) entities.get(entity)->set_position({met == 3 ? -6.0F : 6.0F, 0, 0});
+        run(1);
+        EXPECT_FALSE(entities.alive(entity)) << met;
+    }
+    EXPECT_EQ(outcome(entities.hide_when(spawner.show().value(), {})), "invalid_argument");
+}
+
+TEST_F(AutoRecycle, WhatAPredicateAddsIsAskedFromTheNextTick) {
+    const EntityHandle entity = pool({}).show().value();
+    entities.hide_when(entity, [&](Entity&) { return !entities.hide_when(entity, [](Entity&) { return true; }); })
+        .value();
+    run(1);
+    EXPECT_TRUE(entities.alive(entity));
+    run(1);
+    EXPECT_FALSE(entities.alive(entity));
+}
+
+TEST_F(AutoRecycle, NoRangeHoldsWhatIsNowhere) {
+    const auto spawner = pool({});
+    for (const float x : {std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::infinity()}) {
+        const EntityHandle parent = spawner.show().value();
+        const EntityHandle child = spawner.show({.parent = parent}).value();
+        const EntityHandle born_lost = spawner.show({.position = {x, 0, 0}}).value();
+        for (const EntityHandle each : {child, born_lost}) entities.hide_beyond(each, 1e30F).value();
+        entities.get(parent)->set_position({x, 0, 0});
+        run(1);
+        EXPECT_FALSE(entities.alive(child) || entities.alive(born_lost)) << x;
+    }
+}
+
+TEST(AutoRecycleBudget, ConditionsShareItWithTimersAndNeitherStarves) {
+    Stage stage({.auto_recycle_budget = {.count = 10}});
+    const auto timed = stage.pool<Plain>({.auto_recycle_delay = 0s});
+    const auto watched = stage.pool<Plain>({});
+    stage.show(timed, 100);
+    for (const EntityHandle each : stage.show(watched, 20))
+        stage.entities.hide_when(each, [](Entity&) { return true; }).value();
+    for (std::size_t tick = 1; tick <= 4; ++tick) {
+        stage.run(1);
+        EXPECT_EQ(stage.entities.count(), 120 - 10 * tick);
+    }
+    EXPECT_EQ(watched.stats().active, 0U);
 }
 
 TEST_F(AutoRecycle, APredicateMayHideEverything) {

@@ -74,6 +74,7 @@ TEST_F(Memory, AnOrderedGroupShrinksRoundItsSurvivors) {
     for (std::size_t i = 0; i < all.size(); ++i) {
         if (i % 64 != 9) hide(all[i]);
     }
+    run(1);
     EXPECT_GE(full - references_in_use(), 90U);
     std::size_t next = 9;
     entities.for_each([&](Entity& each) { EXPECT_EQ(each.handle(), all[std::exchange(next, next + 64)]); });
@@ -109,6 +110,41 @@ TEST_F(Memory, APoolStaysOpenForASpawnerOrAReferenceAndClosesAfterThem) {
     reference.reset();
     run(1);
     EXPECT_FALSE(entities.pools().at(0).pool);
+}
+
+TEST_F(Memory, NoPresetKeepsAnythingOfAPoolThatNothingWants) {
+    for (int kind = 0; kind <= static_cast<int>(Kind::scene_prop); ++kind)
+        fill(pool<Plain>(profiles::preset(static_cast<Kind>(kind)), "ships/red.bin"), 3);
+    run(20, 1min);
+    EXPECT_EQ(entities.stats().total, 0U);
+    EXPECT_EQ(engine.size(), 0U);
+    EXPECT_FALSE(loaded("ships/red.bin"));
+}
+
+TEST_F(Memory, TheMinimumHoldsWhileASpawnerAnEntityALookUpOrARuleWantsThePool) {
+    configure("[[rules]]\nasset = 'fx/smoke.bin'\nmin_retained = 3");
+    entities.add_group("kept", {.min_retained = 3}).value();
+    const auto spawner = [&](Name asset) { return entities.spawner<Plain>("kept", asset); };
+    for (const char* const asset : {"", "fx/spark.bin", "fx/smoke.bin", "ships/red.bin"}) fill(spawner(asset), 4);
+    auto held = spawner("");
+    const EntityHandle shown = spawner("fx/spark.bin").show().value();
+    for (int i = 0; i < 20; ++i, run(1, 30s)) fill(spawner("ships/red.bin"), 1);
+    EXPECT_EQ(entities.stats().total, 12U);
+    held = {};
+    hide(shown);
+    run(10, 1min);
+    EXPECT_EQ(entities.stats().total, 3U);
+    EXPECT_TRUE(loaded("fx/smoke.bin"));
+}
+
+TEST_F(Memory, HidesWithoutATickOrASubscriberTakeBoundedRoomAndGiveItBack) {
+    const auto spawner = pool<Plain>({});
+    fill(spawner, 1);
+    const std::uint64_t before = references_in_use();
+    for (int i = 0; i < 100'000; ++i) hide(spawner.show().value());
+    EXPECT_LT(references_in_use() - before, 40U);
+    run(1);
+    EXPECT_EQ(references_in_use(), before);
 }
 
 TEST_F(Memory, AClosedPoolsResidentAssetStillFollowsTheRules) {

@@ -15,7 +15,6 @@ TEST(Presets, HaveTheDocumentedValues) {
                                .idle_trim_delay = idle,
                                .trim_batch_per_tick = batches[0],
                                .asset_unload_delay = asset,
-                               .activation = kind == Kind::enemy ? Activation::sleep_wake : Activation::set_active,
                                .warmup_batch_per_frame = batches[1],
                                .priority = priority};
         EXPECT_EQ(actual, expected) << static_cast<int>(kind);
@@ -169,12 +168,30 @@ TEST_F(Reload, RecyclingKnowsTheAgesOfEntitiesShownBeforeIt) {
 }
 
 TEST_F(Reload, AnInstanceThatSleptIsWokenUnderAnyProfile) {
-    const auto spawner = pool({.activation = Activation::sleep_wake});
+    const auto spawner = pool<FullProbe>({.activation = Activation::sleep_wake});
     fill(spawner, 1);
     configure("[profiles.x]\n[[rules]]\nprofile = 'x'");
     take_calls();
     fill(spawner, 1);
-    EXPECT_EQ(take_calls(), "on_wake on_show on_hide");
+    EXPECT_TRUE(take_calls().ends_with("on_wake on_show on_hide on_sleep"));
+}
+
+TEST_F(Reload, AnAssetOfManyGroupsIsKeptAsLongAsTheLastThatAsksWants) {
+    for (int i = 1; i <= 5; ++i) hide(pool({}, "fx/spark.bin").show_now().value(), HideMode::discard);
+    const auto ask = [&](int groups_that_ask) {
+        PoolConfig config;
+        for (int i = 1; i <= groups_that_ask; ++i) {
+            config.profiles[std::to_string(i)] = {.asset_unload_delay = i * 100s};
+            config.rules.push_back({.group = "group " + std::to_string(i), .profile = std::to_string(i)});
+        }
+        entities.configure(config).value();
+    };
+    ask(5);
+    run(4, 101s);
+    ask(4);
+    EXPECT_TRUE(loaded("fx/spark.bin"));
+    run(1);
+    EXPECT_FALSE(loaded("fx/spark.bin"));
 }
 
 TEST_F(Reload, AnAssetStopsBeingResident) {

@@ -34,6 +34,14 @@ struct Probe final : Entity {
     void on_show(const SpawnContext& /*context*/) { note("on_show"); }
     void on_hide() override { note("on_hide"); }
     void on_destroy() override { note("on_destroy"); }
+};
+
+/// It has the hooks that only some types want, too.
+struct FullProbe final : Entity {
+    void on_create() override { note("on_create"); }
+    void on_show(const SpawnContext& /*context*/) { note("on_show"); }
+    void on_hide() override { note("on_hide"); }
+    void on_destroy() override { note("on_destroy"); }
     void on_reset_physics() override { note("on_reset_physics"); }
     void on_reset_visuals() override { note("on_reset_visuals"); }
     void on_reset_animation() override { note("on_reset_animation"); }

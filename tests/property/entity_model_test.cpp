@@ -35,6 +35,10 @@ enum class Verb : std::uint8_t {
     starve,
     reconfigure,
     visit,
+    range,
+    prioritize,
+    low_memory,
+    patch,
     defer,
     shutdown,
 };
@@ -95,7 +99,8 @@ private:
 
 class Game {
 public:
-    explicit Game(bool shares_flags) : engine_(shares_flags) {
+    /// One that `listens_late` has subscribers only while it ticks, and from its shutdown on.
+    Game(bool shares_flags, bool listens_late) : listens_late_(listens_late), engine_(shares_flags) {
         game = this;
         ebb::MemoryMount files;
         files.add("base", {}).value();
@@ -109,9 +114,7 @@ public:
             for (const char* const asset : {"", "one", "two", "broken"})
                 spawners_.push_back(entities_.spawner<Actor>(group, asset));
         }
-        host_.add<ebb::EventBus>()
-            .subscribe<ebb::ShowEnded>([this](const auto& e) { ++endings_[e.entity.value]; })
-            .detach();
+        if (!listens_late) listen();
     }
 
     void expect(bool holds, const char* what) {
@@ -136,6 +139,7 @@ public:
     }
 
     void finish() {
+        prepare_to_end();
         host_.shutdown();
         check();
         expect(actors.empty() && engine_.size() == 0, "an instance or a node is left");
@@ -144,20 +148,61 @@ public:
         for (const ebb::EntityHandle handle : handles_) {
             const int endings = endings_[handle.value];
             expect(!handle || endings == 1 || (starved_ && endings == 0), "a show did not end exactly once");
+            const int hides = hides_[handle.value];
+            expect(hides <= 1 && (hides == 1 || starved_ || !hidden_in_time_.contains(handle.value)),
+                   "a hide was not heard exactly once");
         }
     }
 
     std::vector<std::string> faults;
     std::set<Actor*> actors;
     std::set<std::uint64_t> shown;
+    std::set<std::uint64_t> hidden;
 
 private:
+    void listen() {
+        if (!subscriptions_.empty()) return;
+        auto& bus = host_.add<ebb::EventBus>();
+        subscriptions_.push_back(bus.subscribe<ebb::ShowEnded>([this](const auto& e) { ++endings_[e.entity.value]; }));
+        subscriptions_.push_back(bus.subscribe<ebb::EntityHidden>([this](const auto& e) {
+            expect(endings_[e.entity.value] == 1 || starved_, "a hide was heard before its show");
+            ++hides_[e.entity.value];
+        }));
+    }
+
+    void prepare_to_end() {
+        if (std::exchange(ending_, true)) return;
+        listen();
+        hidden_in_time_ = hidden;
+    }
+
+    void tick(ebb::Duration elapsed) {
+        if (!ending_) listen();
+        host_.tick(elapsed);
+        if (listens_late_ && !ending_) subscriptions_.clear();
+    }
+
+    void detach(ebb::EntityHandle entity) {
+        const bool was_alive = entities_.alive(entity);
+        const bool undisturbed = deferred_.empty();
+        const std::optional<ebb::Transform> before = entities_.world_transform(entity);
+        expect(entities_.detach(entity).has_value() == was_alive, "detach disagrees with alive");
+        expect(!undisturbed || entities_.world_transform(entity) == before, "detach moved an entity");
+    }
+
+    void patch(const char* asset) {
+        ebb::MemoryMount files;
+        files.add(asset, {}).value();
+        static_cast<void>(resources_.mount(std::make_unique<ebb::MemoryMount>(files)));
+    }
+
     [[nodiscard]] ebb::EntityHandle pick(int draw) const {
         return handles_[handles_.size() - 1 - draw % std::min<std::size_t>(handles_.size(), 12)];
     }
 
     void show(const Step& step) {
-        const ebb::ShowOptions options{.parent = step.b % 3 == 0 ? pick(step.b / 3) : ebb::EntityHandle(),
+        const ebb::ShowOptions options{.position = {static_cast<float>(step.a % 7), 0, 0},
+                                       .parent = step.b % 3 == 0 ? pick(step.b / 3) : ebb::EntityHandle(),
                                        .id = static_cast<std::uint64_t>(step.b % 7 == 0 ? 1 + step.a % 3 : 0),
                                        .scope = step.b % 4 == 1 ? scopes_[step.b / 4 % 2].id() : ebb::ScopeId(),
                                        .pooled_only = step.b % 17 == 0};
@@ -170,6 +215,7 @@ private:
     void reconfigure(const Step& step) {
         const ebb::Profile profile{.soft_capacity = 1,
                                    .hard_capacity = static_cast<std::size_t>(1 + step.a % 3),
+                                   .allow_runtime_expand = step.b % 5 != 0,
                                    .overflow = static_cast<ebb::Overflow>(step.b % 6),
                                    .activation = static_cast<ebb::Activation>(step.a / 3 % 3),
                                    .reset = static_cast<ebb::Reset>(step.b / 6 % 4),
@@ -192,9 +238,9 @@ private:
             case Verb::hide_all:
                 return entities_.hide_all();
             case Verb::attach:
-                return static_cast<void>(entities_.attach(entity, pick(step.b)));
+                return static_cast<void>(entities_.attach(entity, pick(step.b), {}, {.position = {1, 0, 0}}));
             case Verb::detach:
-                return expect(entities_.detach(entity).has_value() == was_alive, "detach disagrees with alive");
+                return detach(entity);
             case Verb::timer:
                 return static_cast<void>(entities_.hide_after(entity, step.b % 3 * 1s));
             case Verb::watch:
@@ -203,7 +249,7 @@ private:
                     return step.b % 2 == 0;
                 }));
             case Verb::tick:
-                return depth_ == 0 ? host_.tick(step.b % 9 == 0 ? 70s : 1s) : void();
+                return depth_ == 0 ? tick(step.b % 9 == 0 ? 70s : 1s) : void();
             case Verb::finish_load:
                 while (!jobs_.empty() && step.b % 4 != 0) {
                     jobs_.back()();
@@ -235,10 +281,19 @@ private:
                 return reconfigure(step);
             case Verb::visit:
                 return entities_.for_each([this](ebb::Entity&) { call_back_in(); });
+            case Verb::range:
+                return static_cast<void>(entities_.hide_beyond(entity, static_cast<float>(step.b % 5)));
+            case Verb::prioritize:
+                return static_cast<void>(entities_.set_priority(entity, step.b % 3));
+            case Verb::low_memory:
+                return host_.find<ebb::ObjectPoolManager>()->signal_low_memory();
+            case Verb::patch:
+                return patch(step.a % 2 == 0 ? "one" : "base");
             case Verb::defer:
                 defer_next_ = true;
                 return;
             case Verb::shutdown:
+                prepare_to_end();
                 return host_.shutdown();
         }
     }
@@ -255,6 +310,10 @@ private:
                 const ebb::Entity* const above = entities_.get(parent);
                 expect(engine_.parent(entity->node()) == (above != nullptr ? above->node() : ebb::NodeId()),
                        "a node is misplaced");
+                expect((parent && above == nullptr) ||
+                           entity->world_transform().position.x ==
+                               entity->position().x + (above != nullptr ? above->world_transform().position.x : 0),
+                       "an entity is not where its parent puts it");
             }
         }
         const ebb::PoolStats stats = entities_.stats();
@@ -271,6 +330,10 @@ private:
     ebb::test::TestAllocator allocator_;
     std::vector<ebb::EntityHandle> handles_{{}};
     std::map<std::uint64_t, int> endings_;
+    std::map<std::uint64_t, int> hides_;
+    std::set<std::uint64_t> hidden_in_time_;
+    bool listens_late_;
+    bool ending_ = false;
     std::vector<Step> deferred_;
     bool defer_next_ = false;
     bool starved_ = false;
@@ -281,6 +344,7 @@ private:
     ebb::ResourceManager& resources_ = host_.add<ebb::ResourceManager>(
         ebb::ResourceOptions{.executor = [this](auto job) { jobs_.push_back(std::move(job)); }});
     ebb::EntityManager& entities_ = host_.add<ebb::EntityManager>(ebb::EntityOptions{.engine = &engine_});
+    std::vector<ebb::Subscription> subscriptions_;
     std::vector<ebb::Spawner<Actor>> spawners_;
     std::array<ebb::Scope, 2> scopes_{resources_.open_scope(), resources_.open_scope()};
 };
@@ -308,6 +372,7 @@ void Actor::on_update(const ebb::Tick& /*tick*/) {
 void Actor::on_hide() {
     game->expect(std::exchange(life, Life::idle) == Life::shown && game->shown.erase(handle().value) == 1,
                  "hidden twice");
+    game->hidden.insert(handle().value);
     game->call_back_in();
     game->expect(life == Life::idle, "reused or destroyed during on_hide");
 }
@@ -333,17 +398,18 @@ rc::Gen<Step> any_step() {
     using enum Verb;
     const auto draw = rc::gen::resize(100, rc::gen::inRange(0, 5040));
     return rc::gen::construct<Step>(
-        rc::gen::weightedElement<Verb>({{120, show},       {50, show_now},    {70, hide},        {5, hide_all},
-                                        {50, attach},      {10, detach},      {15, timer},       {10, watch},
-                                        {60, tick},        {40, finish_load}, {10, collect},     {10, warm},
-                                        {15, close_scope}, {15, kill_node},   {8, break_engine}, {3, starve},
-                                        {20, reconfigure}, {5, visit},        {150, defer},      {3, shutdown}}),
+        rc::gen::weightedElement<Verb>(
+            {{120, show},       {50, show_now},  {70, hide},        {5, hide_all},     {50, attach},      {10, detach},
+             {15, timer},       {10, watch},     {60, tick},        {40, finish_load}, {10, collect},     {10, warm},
+             {15, close_scope}, {15, kill_node}, {8, break_engine}, {3, starve},       {20, reconfigure}, {5, visit},
+             {150, defer},      {3, shutdown},   {10, range},       {10, prioritize},  {5, low_memory},   {5, patch}}),
         draw, draw);
 }
 
 void play() {
     const auto steps = *rc::gen::container<std::vector<Step>>(any_step());
-    Game played(*rc::gen::arbitrary<bool>());
+    const int mode = *rc::gen::element(0, 1, 2, 3);
+    Game played(mode % 2 != 0, mode / 2 != 0);
     for (const Step& step : steps) {
         ++steps_run;
         played.step(step);

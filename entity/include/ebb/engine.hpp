@@ -71,6 +71,8 @@ public:
     /// Adds or moves a named place on a node.
     virtual void define_socket(NodeId /*node*/, Name /*socket*/, const Transform& /*local*/) {}
     [[nodiscard]] virtual bool has_socket(NodeId /*node*/, Name /*socket*/) const { return false; }
+    /// Where a socket is on its node. It places an entity that hangs there and has no node yet.
+    [[nodiscard]] virtual Transform socket_transform(NodeId /*node*/, Name /*socket*/) const { return {}; }
 
     /// For `Reset::full`: remembers a node's state after `on_create`, and returns to it before each use.
     virtual void snapshot(NodeId /*node*/) {}

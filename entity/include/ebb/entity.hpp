@@ -17,6 +17,7 @@ struct ShowOptions {
     /// Relative to the parent's socket, if there is a parent.
     Vec3 position;
     Quat rotation;
+    /// Left as it is, the entity has the scale that its `on_create` gave it.
     Vec3 scale{1, 1, 1};
     EntityHandle parent;
     Name socket;
@@ -27,7 +28,7 @@ struct ShowOptions {
     std::uint64_t id = 0;
     /// The entity is hidden when the scope closes.
     ScopeId scope;
-    /// The priority of the asset's load, if it needs one.
+    /// Added to the profile's priority, for the asset's load if it needs one.
     std::int32_t priority = 0;
     /// Never create: with no idle instance, fail quietly with `exhausted`.
     bool pooled_only = false;
@@ -74,13 +75,14 @@ public:
     virtual void on_hide() {}
     virtual void on_destroy() {}
 
-    /// With `Reset::callbacks` and `Reset::full`, in this order.
+    /// Before each use, in this order, under every profile. Like the next two, they cost a type nothing unless it
+    /// overrides one.
     virtual void on_reset_physics() {}
     virtual void on_reset_visuals() {}
     virtual void on_reset_animation() {}
-    /// With `Reset::custom`.
+    /// The entity is placed already, unless the profile has `Reset::custom`.
     virtual void on_reset(const SpawnContext& /*context*/) {}
-    /// With `Activation::sleep_wake`.
+    /// Before `on_show`; and after `on_hide` or a warm-up.
     virtual void on_wake() {}
     virtual void on_sleep() {}
 
@@ -145,8 +147,8 @@ public:
     /// Names a place that children can be attached to.
     void define_socket(Name socket, const Transform& local);
 
-    /// These end or schedule the end of this use, as EntityManager's do. Between uses, and in `on_create`, they
-    /// do nothing.
+    /// These end or schedule the end of this use, as EntityManager's do. Between uses they do nothing. In `on_create`
+    /// there is no use yet, so they are refused.
     void hide(HideMode mode = HideMode::recycle);
     void hide_after(Duration delay);
 

@@ -9,7 +9,7 @@
 
 namespace ebb {
 
-// The entity layer posts these on the EventBus, if they have a subscriber when they happen.
+// The entity layer posts these on the EventBus. Whoever subscribes before the end of the tick gets them.
 
 enum class ShowOutcome : std::uint8_t { shown, failed, cancelled };
 
@@ -21,7 +21,7 @@ struct ShowEnded {
     Name group;
     Name asset;
     ShowOutcome outcome = ShowOutcome::shown;
-    /// Set if it failed. With no subscriber, the failure goes to the diagnostics handler.
+    /// Set if it failed. With no subscriber at that time, the failure goes to the diagnostics handler too.
     std::optional<Error> error;
 };
 
@@ -40,7 +40,7 @@ struct WarmupFinished {
     WarmupPhase phase = WarmupPhase::on_demand;
     Progress progress;
     bool cancelled = false;
-    /// The first failure. Failures also go to the diagnostics handler.
+    /// The first failure, which may be that the group had no room. Failures also go to the diagnostics handler.
     std::optional<Error> error;
 };
 

@@ -12,7 +12,7 @@ struct EntityOptions {
     Engine* engine = nullptr;
     /// The instances that one tick's warm-up may create, over all pools.
     Budget warmup_budget = {.count = 64};
-    /// The entities that timers may hide in one tick. By default all that are due.
+    /// The entities that timers and conditions may hide in one tick. By default all that are due.
     Budget auto_recycle_budget;
 };
 
@@ -80,16 +80,17 @@ public:
     void hide_all();
     Result<> hide_all(Name group);
 
-    /// Replaces any earlier parent, and puts the child at `offset` from the socket. Either may still be loading.
-    /// Refused if it closes a cycle, which costs O(depth) only if the child has children, or if the parent lacks the
-    /// socket.
+    /// Replaces any earlier parent, and puts the child at `offset` from the socket. It keeps its own scale unless
+    /// `offset` has one. Either may still be loading. Refused if it closes a cycle, or if the parent lacks the socket.
+    /// O(depth) only if the child has children or a parent, or the new parent is loading.
     Result<> attach(EntityHandle child, EntityHandle parent, Name socket = {}, const Transform& offset = {});
-    /// The child stays where it is in the world.
+    /// The child stays where it is in the world. O(depth).
     Result<> detach(EntityHandle child);
 
     /// Hides after this much game time, instead of any earlier delay or the profile's; `never` cancels.
     Result<> hide_after(EntityHandle entity, Duration delay);
     /// Hides when it is further than `distance` from `origin`; by default, from where it is now. Checked every tick.
+    /// Each call of these three adds a condition, and the first that is met hides the entity.
     Result<> hide_beyond(EntityHandle entity, float distance, std::optional<Vec3> origin = {});
     /// Hides when `predicate` returns true. Checked every tick.
     Result<> hide_when(EntityHandle entity, std::function<bool(Entity&)> predicate);
@@ -154,6 +155,10 @@ public:
     [[nodiscard]] Engine& engine() const noexcept;
 
 private:
+    friend class Host;
+
+    /// The engine can change only while there is no instance.
+    Result<> take_options(const EntityOptions& options);
     [[nodiscard]] int priority() const override { return 1000; }
     /// Warms, updates the entities, then hides those that are due.
     void update(const Tick& tick) override;

@@ -12,7 +12,7 @@ class NodeStore;
 }
 
 /// The default Engine: a small scene tree. A stale NodeId is ignored by commands, and gives defaults to queries.
-/// Everything is O(1) but `world_transform`, which is O(depth), and `children`.
+/// Calls are O(1) unless they say otherwise.
 class NodeTree : public Engine {
 public:
     NodeTree() : NodeTree(false) {}
@@ -26,15 +26,18 @@ public:
     /// Its children lose their parent.
     void destroy(NodeId node) override;
     void set_active(NodeId node, bool active) override;
+    /// Refused if it closes a cycle, like `park`. That costs O(depth) only if the node has children.
     void set_parent(NodeId node, NodeId parent, Name socket) override;
     void park(NodeId node, NodeId pool_node) override;
     void place(NodeId node, const Transform& local) override;
     [[nodiscard]] Transform local_transform(NodeId node) const override;
+    /// O(depth).
     [[nodiscard]] Transform world_transform(NodeId node) const override;
     void share_state(NodeId node, NodeState& state) override;
     void define_socket(NodeId node, Name socket, const Transform& local) override;
     [[nodiscard]] bool has_socket(NodeId node, Name socket) const override;
-    /// A snapshot holds the sockets; the transform is set for each use anyway.
+    [[nodiscard]] Transform socket_transform(NodeId node, Name socket) const override;
+    /// A snapshot holds the sockets; the transform is set for each use anyway. Both are O(sockets).
     void snapshot(NodeId node) override;
     void restore(NodeId node) override;
 
@@ -52,6 +55,9 @@ public:
     [[nodiscard]] std::size_t size() const noexcept;
 
 private:
+    /// False if it was refused.
+    bool hang(NodeId node, NodeId parent, Name socket);
+
     std::unique_ptr<detail::NodeStore> nodes_;
     bool shares_flags_;
 };

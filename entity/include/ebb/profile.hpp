@@ -32,22 +32,24 @@ enum class Trim : std::uint8_t {
     idle_and_priority,
 };
 
+/// How a node is switched on and off. An entity gets `on_wake` and `on_sleep` under each.
 enum class Activation : std::uint8_t {
     set_active,
-    /// The node stays active in the engine, and the entity gets `on_sleep` and `on_wake`.
+    /// The node stays active in the engine, if the type has an `on_sleep` to put it to rest.
     sleep_wake,
     /// Left to the entity's hooks.
     custom,
 };
 
-/// What is done to an instance before each use.
+/// What Ebb does to an instance before each use. An entity gets its reset hooks under each.
 enum class Reset : std::uint8_t {
+    /// It sets the transform.
     transform_only,
-    /// Also the physics, visual and animation reset hooks.
+    /// The same.
     callbacks,
-    /// Also, first, the engine's snapshot from creation.
+    /// First it restores the engine's snapshot from creation.
     full,
-    /// Only `on_reset`; not even the transform is set.
+    /// It leaves the position and the rotation to `on_reset`, if the type has one.
     custom,
 };
 
@@ -55,13 +57,13 @@ enum class Reset : std::uint8_t {
 struct Profile {
     /// The preset it started from. It has no effect by itself.
     Kind kind = Kind::general;
-    /// Ordinary trimming stops here.
+    /// Ordinary trimming stops here, while a spawner, an entity or a rule wants the pool.
     std::size_t min_retained = 0;
     /// The usual size; what is above it is trimmed first.
     std::size_t soft_capacity = unlimited;
     /// With this many, and none idle, the pool is full.
     std::size_t hard_capacity = unlimited;
-    /// When off, only warm-up creates instances.
+    /// When off, only warm-up creates instances. The pool keeps what was warmed, and warms back what it loses.
     bool allow_runtime_expand = true;
     Overflow overflow = Overflow::fail_fast;
 
@@ -85,7 +87,7 @@ struct Profile {
     /// Loads the asset and warms the pool as soon as it exists, whatever its rule's phase.
     bool preload_on_initialize = false;
     bool aggressive_trim_on_low_memory = true;
-    /// Pools with a lower priority are trimmed first, and warmed last.
+    /// Pools with a lower priority are trimmed first, and loaded and warmed last.
     std::int32_t priority = 0;
 
     friend bool operator==(const Profile&, const Profile&) = default;

@@ -11,12 +11,13 @@ class Warmer;
 struct WarmupJob;
 }  // namespace detail
 
-/// One warm-up. It is copyable, and dropping it does not cancel. Host's thread.
+/// One warm-up. It is copyable, and dropping it does not cancel. Host's thread, but any may copy or destroy it.
 class WarmupTicket {
 public:
     WarmupTicket() noexcept = default;
 
-    /// Counts instances. Those that were there already are done.
+    /// Counts instances. Those that were there already are done, and those that could not be made have failed.
+    /// Cancelling takes the rest off the total.
     [[nodiscard]] Progress progress() const noexcept;
     /// Stops it at the next tick. The instances it has made stay.
     void cancel() const;
@@ -32,7 +33,7 @@ private:
 };
 
 /// The pool of one group, asset and entity type, without the type. It is a cheap, copyable reference; once its host is
-/// gone, it refuses all work. Host's thread.
+/// gone, it refuses all work. Host's thread, but any may copy or destroy it.
 class AnySpawner {
 public:
     AnySpawner() noexcept = default;

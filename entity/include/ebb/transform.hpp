@@ -52,10 +52,17 @@ struct Transform {
     Quat rotation;
     Vec3 scale{1, 1, 1};
 
-    /// `child` as seen from outside `parent`. It has no shear, so it is exact only if the parent's scale is uniform or
-    /// the child is not rotated.
+    /// `child` as seen from outside `parent`. It has no shear, so it is exact only if the parent's scale is uniform but
+    /// for its signs, or the child is not rotated.
     friend constexpr Transform operator*(const Transform& parent, const Transform& child) noexcept {
-        return {parent.position + parent.rotation * (parent.scale * child.position), parent.rotation * child.rotation,
+        Quat turn = child.rotation;
+        if (const Vec3 k = parent.scale; k.x < 0 || k.y < 0 || k.z < 0) [[unlikely]] {
+            // A mirror reverses the turns about the two axes that lie in it.
+            if (k.x < 0) turn = {turn.x, -turn.y, -turn.z, turn.w};
+            if (k.y < 0) turn = {-turn.x, turn.y, -turn.z, turn.w};
+            if (k.z < 0) turn = {-turn.x, -turn.y, turn.z, turn.w};
+        }
+        return {parent.position + parent.rotation * (parent.scale * child.position), parent.rotation * turn,
                 parent.scale * child.scale};
     }
     friend constexpr bool operator==(const Transform&, const Transform&) = default;

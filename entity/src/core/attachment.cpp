@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/hide.hpp"
+#include "core/placement.hpp"
 
 namespace ebb::detail {
 namespace {
@@ -32,14 +33,28 @@ void join(Instance& child) {
     const Name socket = check_socket(*parent, links.socket) ? links.socket : Name();
     if (!is_due()) return;
     links.socket = socket;
+    if (links.drift != nullptr) [[unlikely]] {
+        const Transform local = links.drift->local;
+        end_drift(links);
+        set_local_pose(child, local);
+        if (!is_due()) return;
+    }
     set_engine_parent(child, parent->node(), socket);
     if (!is_due()) return;
-    if (socket.empty()) cell(Seat(child), &Row::above) = &parent->entity();
+    if (socket.empty()) world.core.call([&] { cell(Seat(child), &Row::above) = &parent->entity(); });
     links.joined = true;
     world.core.call([&] { parent->entity().on_child_attached(child.entity(), socket); });
     if (links.parent == parent && links.joined && child.live()) {
         world.core.call([&] { child.entity().on_attached(parent->entity(), socket); });
     }
+}
+
+/// Its local scale, without what it has kept of an earlier parent's.
+Vec3 own_scale(const Instance& instance) {
+    const Vec3 scale = local_pose(instance).scale;
+    const Links* const links = instance.links();
+    const bool borrowed = links != nullptr && links->borrowed_scale && links->borrowed_scale->now == scale;
+    return borrowed ? links->borrowed_scale->own : scale;
 }
 
 }  // namespace
@@ -63,14 +78,27 @@ bool set_engine_parent(Instance& child, NodeId parent, Name socket) {
 void join_family(Instance& instance) {
     join(instance);
     if (instance.links()->children.empty() || instance.use != Use::shown) return;
-    // Hooks may change the list. Only children attached while the parent loaded wait here, which is rare.
-    const HandleTable& handles = instance.pool().world.handles;
+    // Hooks may change the list. Without memory for a copy, the children join in the next tick.
+    World& world = instance.pool().world;
     std::vector<EntityHandle> waiting;
-    for (const Links& child : instance.links()->children) {
-        if (!child.joined) waiting.push_back(handles.handle_of(*child.instance));
-    }
+    world.core.call([&] {
+        for (const Links& child : instance.links()->children) {
+            if (!child.joined) waiting.push_back(world.handles.handle_of(*child.instance));
+        }
+    });
     for (const EntityHandle handle : waiting) {
-        if (Instance* const child = handles.find(handle)) join(*child);
+        if (Instance* const child = world.handles.find(handle)) join(*child);
+    }
+}
+
+void follow_loading_parents(World& world) {
+    List<Drift> left;
+    left.splice(left.end(), world.drifting);
+    while (!left.empty()) {
+        world.drifting.splice(world.drifting.end(), left, left.begin());
+        Instance& child = *world.drifting.back().instance;
+        const Hold hold(child);
+        parent_of(child)->use == Use::shown ? join(child) : void(world.core.call([&] { follow_parent(child); }));
     }
 }
 
@@ -80,15 +108,21 @@ void detach(Instance& child) {
     World& world = child.pool().world;
     const Hold child_hold(child);
     const Hold parent_hold(*parent);
+    Vec3 own;
     Transform pose;
-    const bool placed = child.use != Use::loading;
-    const bool known = placed && world.core.call([&] { pose = child.entity().world_transform(); });
+    const bool known = world.core.call([&] {
+        own = local_pose(child).scale;
+        if (child.live()) pose = child.use == Use::shown ? child.entity().world_transform() : world_pose(child);
+    });
     if (!child.live() || parent_of(child) != parent) return;
-    const bool joined = child.links()->joined;
+    Links& links = *child.links();
+    const bool joined = links.joined;
+    if (known) links.borrowed_scale = {pose.scale, own};
     // No user code runs until the engine has heard too: a search for cycles would miss the link that it still has.
-    leave_parent(*child.links());
-    if (placed) set_engine_parent(child, {}, {});
-    if (known && child.live() && parent_of(child) == nullptr) world.core.call([&] { child.entity().place(pose); });
+    end_drift(links);
+    leave_parent(links);
+    if (child.use != Use::loading) set_engine_parent(child, {}, {});
+    if (known && child.live() && parent_of(child) == nullptr) set_local_pose(child, pose);
     if (joined) announce_detach(world, child, parent);
 }
 
@@ -102,18 +136,16 @@ Result<> attach(Instance& child, Instance& parent, Name socket, const Transform&
     const Hold parent_hold(parent);
     if (Result<> known = check_socket(parent, socket); !known) return known;
     if (child.live() && parent.live()) detach(child);
+    Transform local = offset;
+    if (child.live() && offset.scale == Transform().scale)
+        child.pool().world.core.call([&] { local.scale = own_scale(child); });
     if (!child.live() || !parent.live() || parent_of(child) != nullptr) {
         return Error::literal(ErrorCode::cancelled, "attach: a detach hook hid or attached one of the two");
     }
     if (is_ancestor_or_self(child, parent)) return refuse_cycle();
     set_parent(child, parent, socket);
-    if (PendingShow* const pending = child.links()->pending.get()) {
-        pending->options.position = offset.position;
-        pending->options.rotation = offset.rotation;
-        pending->options.scale = offset.scale;
-    } else {
-        child.pool().world.core.call([&] { child.entity().place(offset); });
-    }
+    set_local_pose(child, local);
+    if (child.use == Use::shown) drift_if_parent_loads(child);
     join(child);
     return {};
 }

@@ -12,6 +12,9 @@ bool set_engine_parent(Instance& child, NodeId parent, Name socket);
 /// For a held entity that has just been shown: joins it to its parent, and its waiting children to it.
 void join_family(Instance& instance);
 
+/// Moves each entity that drifts along with its ancestors.
+void follow_loading_parents(World& world);
+
 Result<> attach(Instance& child, Instance& parent, Name socket, const Transform& offset);
 void detach(Instance& child);
 

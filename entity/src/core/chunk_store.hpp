@@ -59,6 +59,12 @@ public:
     [[nodiscard]] std::byte* storage(const Instance& instance) const noexcept;
     /// Null if there is none.
     [[nodiscard]] Row* first_row() const noexcept { return chunks_.empty() ? nullptr : chunks_.front().rows.data(); }
+    /// `visit(Instance&)` must not add or remove one.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (const Row* row = first_row(); row != nullptr; row = row->next)
+            for_each_bit(row->occupied, [&](unsigned place) { visit(row->instances[place]); });
+    }
     /// Adds those of a mask that are not being destroyed.
     void list(std::vector<Instance*>& instances, std::uint64_t Row::*mask = &Row::occupied) const;
 

@@ -22,7 +22,10 @@ Result<Instance*> create_withheld(InstancePool& pool, ScopeId scope, bool one_sh
 
 Result<Instance*> create_spawned(InstancePool& pool, ScopeId scope, bool one_shot) {
     Result<Instance*> created = create_withheld(pool, scope, one_shot);
-    if (created) pool.objects.spawn_new(**created);
+    if (!created) return created;
+    Finally undo([&] { discard_instance(**created); });
+    pool.objects.spawn_new(**created);
+    undo.dismiss();
     return created;
 }
 
@@ -31,6 +34,7 @@ Result<> initialize(Instance& instance, AnyAsset asset) {
     World& world = pool.world;
     if (Result<> usable = world.check("creating an instance"); !usable) return usable;
     world.pools.adopt_asset(pool, asset);
+    if (ResourceSeam::overridden(asset)) world.renewal.watch(pool);
     if (Result<> given = pool.editions.give(instance, std::move(asset)); !given) return given;
     const InstanceInfo info{pool.group.name, pool.editions[instance.edition], pool.type.id.name()};
     if (Result<> made = world.engine.instantiate(instance, info); !made) return made;
@@ -41,6 +45,8 @@ Result<> initialize(Instance& instance, AnyAsset asset) {
     instance.introduce(entity);
     const auto share = [&](Engine& engine, NodeId node) { engine.share_state(node, EntityAccess::node(entity)); };
     if (!world.engine.call(instance, share) || !world.core.call([&] { entity.on_create(); })) return hook_threw();
+    if (const Vec3 scale = EntityAccess::node(entity).local.scale; scale != Transform().scale)
+        links_of(instance).usual_scale = scale;
     if (pool.profile().reset == Reset::full) {
         if (!world.engine.call(instance, [](Engine& engine, NodeId node) { engine.snapshot(node); }))
             return hook_threw();
@@ -63,8 +69,9 @@ Result<> create_idle(InstancePool& pool, const AnyAsset& asset, ScopeId scope) {
     if (!created) return created.error();
     Instance& instance = **created;
     const Finally offer([&] {
-        instance.has(Instance::unready | Instance::discard) ? discard_instance(instance)
-                                                            : pool.objects.offer_new(instance);
+        if (instance.has(Instance::unready | Instance::discard)) return discard_instance(instance);
+        pool.reconsider();
+        pool.objects.offer_new(instance);
     });
     const Hold hold(instance);
     Result<> made = initialize(instance, asset);
@@ -72,10 +79,11 @@ Result<> create_idle(InstancePool& pool, const AnyAsset& asset, ScopeId scope) {
     return made;
 }
 
-void Instance::on_release(ReleaseCause /*cause*/) {
+void Instance::on_release(ReleaseCause cause) {
     World& world = pool().world;
     set(destroying);
     pool().count_release(*this);
+    if (cause == ReleaseCause::low_memory) world.warmer.note_low_memory(world.host.frame());
     ScopeBook::forget(*this);
     if (has(constructed)) world.core.call([this] { entity().on_destroy(); });
     world.engine.destroy_node(*this);

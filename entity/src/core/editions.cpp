@@ -22,11 +22,30 @@ Result<> Editions::give(Instance& instance, AnyAsset asset) {
                           fmt::format("one pool holds {} from 255 mounts already", asset.name().view()));
         }
         if (edition == editions_.end()) edition = editions_.insert(edition, std::make_unique<Edition>());
+        (*edition)->version = asset.version();
         (*edition)->asset = std::move(asset);
     }
     ++(*edition)->holders;
     instance.edition = static_cast<std::uint8_t>(edition - editions_.begin() + 1);
     return {};
+}
+
+std::size_t Editions::holders(ObjectId asset) const noexcept {
+    const auto edition = std::ranges::find(editions_, asset, [](const auto& each) { return each->asset.id(); });
+    return edition != editions_.end() ? (*edition)->holders : 0;
+}
+
+const AnyAsset& Editions::held() const noexcept {
+    const auto edition = std::ranges::find_if(editions_, [](const auto& each) { return each->holders != 0; });
+    return edition != editions_.end() ? (*edition)->asset : none_;
+}
+
+bool Editions::take_note_of_versions() noexcept {
+    bool changed = false;
+    for (const auto& each : editions_) {
+        if (each->holders != 0) changed |= std::exchange(each->version, each->asset.version()) != each->asset.version();
+    }
+    return changed;
 }
 
 void Editions::take_back(Instance& instance) noexcept {

@@ -26,9 +26,7 @@ void replace_pool_node(detail::World& world, NodeId node) {
     for (const auto& pool : pools) {
         if (!world.closed) world.engine.create_node(*pool);
         // The engine must hear of the new place at each instance's next park.
-        std::vector<Instance*> instances;
-        pool->chunks.list(instances);
-        for (Instance* const instance : instances) instance->set(Instance::knows_pool_node, false);
+        pool->chunks.for_each([](Instance& instance) { instance.set(Instance::knows_pool_node, false); });
     }
 }
 

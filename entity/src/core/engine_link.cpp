@@ -1,5 +1,6 @@
 #include "core/engine_link.hpp"
 
+#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 #include <ebb/node_tree.hpp>
 
@@ -20,15 +21,32 @@ EngineLink::EngineLink(World& owner, HostCore& host, const HandleTable& handles,
 
 EngineLink::~EngineLink() { release_engine(); }
 
+Result<> EngineLink::change_engine(Engine& chosen, const std::vector<std::shared_ptr<InstancePool>>& pools) {
+    if (&chosen == engine_) return {};
+    if (chosen.link_ != nullptr) return Error::literal(ErrorCode::in_use, "the engine serves another host already");
+    bool used = false;
+    handles_.for_each([&used](const Instance& instance) { used |= static_cast<bool>(instance.node()); });
+    if (used) return Error::literal(ErrorCode::in_use, "the engine came too late: there are instances in another");
+    for (const auto& pool : pools) destroy_node(*pool);
+    // The tree of its own stays, since the game may have a reference to it.
+    release_engine();
+    engine_ = &chosen;
+    engine_->link_ = this;
+    lost_ = false;
+    private_ = false;
+    for (const auto& pool : pools) create_node(*pool);
+    return {};
+}
+
 void EngineLink::release_engine() noexcept {
     if (!std::exchange(lost_, true)) engine_->link_ = nullptr;
 }
 
 void EngineLink::lose_engine() noexcept {
     release_engine();
-    std::vector<Instance*> instances;
-    instances_.for_each([&](std::uint32_t index) { instances.push_back(&handles_.at(index)); });
-    for (Instance* const instance : instances) forget(*instance);
+    handles_.for_each([this](Instance& instance) {
+        if (instance.node()) forget(instance);
+    });
     while (!pools_.empty()) forget(*pools_.begin()->second);
 }
 
@@ -42,7 +60,9 @@ Result<> EngineLink::instantiate(Instance& instance, const InstanceInfo& info) {
         return refuse(ErrorCode::failed, doing() + ": the engine gave a null node, or one in use");
     }
     instance.node() = *made;
+    Finally undo([&] { host_.call([&] { engine_->destroy(std::exchange(instance.node(), {})); }); });
     instances_.insert(instance.index());
+    undo.dismiss();
     return {};
 }
 
@@ -57,7 +77,11 @@ void EngineLink::create_node(InstancePool& pool) {
     NodeId node;
     if (!lost_) host_.call([&] { node = engine_->create_pool_node(pool.record.name); });
     if (!node) return;
+    Finally undo([&] {
+        if (pool_on(node) == nullptr) host_.call([&] { engine_->destroy(node); });
+    });
     pools_.emplace(std::pair(node.value, pool.record.number), &pool);
+    undo.dismiss();
     pool.node = node;
 }
 

@@ -42,6 +42,8 @@ public:
     /// These take the node away, without a call.
     void forget(Instance& instance) noexcept;
     void forget(InstancePool& pool) noexcept;
+    /// Moves the open pools to another engine. It fails if an instance has a node, or the engine is taken.
+    Result<> change_engine(Engine& chosen, const std::vector<std::shared_ptr<InstancePool>>& pools);
     /// Lets the engine serve another host.
     void release_engine() noexcept;
     /// The engine is being destroyed: all nodes are forgotten, and no more are made.

@@ -1,5 +1,8 @@
+#include <ebb/diagnostics.hpp>
+
 #include <cstring>
 
+#include "core/placement.hpp"
 #include "core/world.hpp"
 
 namespace ebb {
@@ -10,7 +13,15 @@ using detail::Use;
 namespace {
 
 /// Not so in `on_create`, which may run with or without a use that waits for it.
-bool in_use(const Instance& instance) { return instance.use == Use::preparing || instance.use == Use::shown; }
+bool in_use(const Instance& instance, std::string_view call) {
+    if (instance.use == Use::preparing || instance.use == Use::shown) [[likely]]
+        return true;
+    if (instance.is(Instance::unready, Instance::destroying)) {
+        detail::refuse(ErrorCode::invalid_state,
+                       std::string(call) + " in on_create, which belongs to no use; call it in on_show");
+    }
+    return false;
+}
 
 detail::World& world_of(const Entity& entity) { return Instance::row_of(entity).pool->world; }
 
@@ -19,6 +30,13 @@ EBB_INLINE NodeId node_of(const Entity& entity) { return Instance::row_of(entity
 EBB_INLINE const Entity* entity_above(const Entity& entity) {
     const detail::Row& row = Instance::row_of(entity);
     return row.above != nullptr ? row.above[Instance::place_of(entity)] : nullptr;
+}
+
+/// Null unless it drifts. It asks the host first, which spares a look at the instance.
+EBB_INLINE detail::Drift* drift_of(const Entity& entity) {
+    if (world_of(entity).drifts == 0) [[likely]]
+        return nullptr;
+    return drift_of(Instance::of(entity));
 }
 
 // These calls into the engine need no Guard, because each is the last thing that Ebb does, or else is followed by a
@@ -33,6 +51,10 @@ EBB_INLINE void store_head(Transform& local, const std::array<float, 4>& head) {
 /// Changes a part of a local transform that the engine keeps.
 template <class Change>
 EBB_INLINE void change_in_engine(Entity& entity, Change change) {
+    if (detail::Drift* const drift = drift_of(entity)) [[unlikely]] {
+        change(drift->local);
+        return follow_parent(*drift->instance);
+    }
     Transform& last = detail::EntityAccess::node(entity).local;
     const NodeId node = node_of(entity);
     if (!node) [[unlikely]]
@@ -81,11 +103,15 @@ const AnyAsset& Entity::asset() const noexcept {
 }
 
 Transform Entity::local_in_engine() const {
+    if (const detail::Drift* const drift = drift_of(*this)) [[unlikely]]
+        return drift->local;
     const NodeId own = node_of(*this);
     return own ? world_of(*this).engine.engine().local_transform(own) : ebb_node_.local;
 }
 
 EBB_FLATTEN Transform Entity::world_in_engine() const {
+    if (world_of(*this).drifts != 0 && Instance::of(*this).use == Use::shown) [[unlikely]]
+        return world_pose(Instance::of(*this));
     // Parents are quicker to reach by their entities, which passes keep in the cache, than by their nodes.
     if (world_of(*this).engine.is_private()) {
         Transform world = ebb_node_.local;
@@ -99,6 +125,10 @@ EBB_FLATTEN Transform Entity::world_in_engine() const {
 }
 
 void Entity::place_in_engine() {
+    if (detail::Drift* const drift = drift_of(*this)) [[unlikely]] {
+        drift->local = ebb_node_.local;
+        return follow_parent(*drift->instance);
+    }
     if (const NodeId own = node_of(*this)) world_of(*this).engine.engine().place(own, Transform(ebb_node_.local));
 }
 
@@ -128,11 +158,11 @@ void Entity::define_socket(Name socket, const Transform& local) {
 
 // A refusal has been reported.
 void Entity::hide(HideMode mode) {
-    if (in_use(Instance::of(*this))) static_cast<void>(entities().hide(handle(), mode));
+    if (in_use(Instance::of(*this), "hide")) static_cast<void>(entities().hide(handle(), mode));
 }
 
 void Entity::hide_after(Duration delay) {
-    if (in_use(Instance::of(*this))) static_cast<void>(entities().hide_after(handle(), delay));
+    if (in_use(Instance::of(*this), "hide_after")) static_cast<void>(entities().hide_after(handle(), delay));
 }
 
 }  // namespace ebb

@@ -42,7 +42,9 @@ EntityManager::EntityManager(Host& host, const EntityOptions& options)
     : world_(std::make_shared<World>(host, *this, options)) {
     world_->core.on_shutdown([weak = std::weak_ptr(world_)] {
         const auto world = weak.lock();
-        return world && world->warmer.cancel_all();
+        if (!world) return false;
+        const bool warming = world->warmer.cancel_all();
+        return world->herald.catch_up() || warming;
     });
 }
 
@@ -51,11 +53,17 @@ EntityManager::~EntityManager() {
     world_->shut_down();
 }
 
+Result<> EntityManager::take_options(const EntityOptions& options) {
+    if (Result<> usable = world_->check("adding EntityManager with options"); !usable) return usable;
+    return guarded(world_->core, [&] { return world_->take_options(options); });
+}
+
 Result<> EntityManager::add_group(Name name, const Profile& profile, std::size_t limit, GroupOrder order,
                                   const detail::EntityType* type) {
     if (Result<> usable = world_->check("add_group"); !usable) return usable;
     Result<> added = world_->groups.add(name, profile, limit, order, type);
-    if (added && type != nullptr) guarded(world_->core, [&] { world_->warmer.start_ruled_pools(); });
+    if (added && type != nullptr)
+        guarded(world_->core, [&] { world_->warmer.start_ruled_pools(world_->groups.find(name)); });
     return added;
 }
 
@@ -114,15 +122,15 @@ Result<> EntityManager::hide_beyond(EntityHandle entity, float distance, std::op
         return detail::refuse(ErrorCode::invalid_argument, "hide_beyond: the distance is not 0 or more");
     return command(*world_, entity, "hide_beyond", [&](Instance& instance) {
         const detail::Hold hold(instance);
-        if (!origin && instance.use == Use::shown) origin = instance.entity().world_transform().position;
-        if (!origin && instance.use == Use::loading && parent_of(instance) == nullptr) {
-            origin = instance.links()->pending->options.position;
+        if (!origin && instance.use != Use::preparing && (world_->loading == 0 || place_is_known(instance))) {
+            origin = (instance.use == Use::shown ? instance.entity().world_transform() : world_pose(instance)).position;
         }
-        if (instance.live()) world_->watcher.watch_distance(instance, distance, origin);
+        if (instance.live()) world_->watcher.watch_range(instance, {distance, origin});
     });
 }
 
 Result<> EntityManager::hide_when(EntityHandle entity, std::function<bool(Entity&)> predicate) {
+    if (!predicate) return detail::refuse(ErrorCode::invalid_argument, "hide_when: the predicate is empty");
     return command(*world_, entity, "hide_when",
                    [&](Instance& instance) { world_->watcher.watch_predicate(instance, std::move(predicate)); });
 }
@@ -209,7 +217,7 @@ Result<> EntityManager::configure(PoolConfig config) {
     if (Result<> usable = world.check("configure"); !usable) return usable;
     if (Result<> valid = world.rules.replace(std::move(config)); !valid) return valid;
     guarded(world.core, [&] {
-        world.pools.apply_rules();
+        world.renewal.renew(world.pools.apply_rules());
         for (const auto& pool : world.pools.wanted_pools()) world.warmer.start_automatic(pool);
         world.warmer.start_ruled_pools();
         world.rules.warn_of_unmatched(world.resources.manager());

@@ -1,5 +1,6 @@
 #include "core/groups.hpp"
 
+#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
@@ -24,7 +25,10 @@ Result<> GroupTable::add(Name name, const Profile& profile, std::size_t limit, G
     group.profile = profile;
     group.limit = limit;
     group.type = type;
+    Finally undo([this] { groups_.pop_back(); });
     by_name_.insert(name.id(), group);
+    undo.dismiss();
+    if (type != nullptr) only_typed_ = typed_++ == 0 ? &group : nullptr;
     return {};
 }
 

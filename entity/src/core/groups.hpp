@@ -6,7 +6,9 @@
 #include <deque>
 #include <map>
 
+#include "core/outflow.hpp"
 #include "core/show_order.hpp"
+#include "policy/idle_ranking.hpp"
 
 namespace ebb::detail {
 
@@ -25,6 +27,9 @@ struct Group : IdMapHook<Group> {
     std::map<std::uint32_t, InstancePool*> pools;
     /// One-shots do not count.
     std::size_t instances = 0;
+    /// Its open pools, if it has a limit.
+    IdleRanking idle;
+    Outflow outflow;
 };
 
 /// A host's groups, which last as long as it does.
@@ -34,11 +39,17 @@ public:
     Result<> add(Name name, const Profile& profile, std::size_t limit, GroupOrder order, const EntityType* type);
     /// Refuses `call` if there is no such group.
     [[nodiscard]] Result<Group*> find(Name name, std::string_view call) const;
+    /// Null if there is none.
+    [[nodiscard]] Group* find(Name name) const noexcept { return by_name_.find(name.id()); }
+    /// The group with a type, if there is exactly one. A rule without a group warms that.
+    [[nodiscard]] const Group* only_typed() const noexcept { return only_typed_; }
     [[nodiscard]] const std::deque<Group>& all() const noexcept { return groups_; }
 
 private:
     std::deque<Group> groups_;
     IdMap<Group> by_name_;
+    std::size_t typed_ = 0;
+    const Group* only_typed_ = nullptr;
 };
 
 }  // namespace ebb::detail

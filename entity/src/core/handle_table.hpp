@@ -31,6 +31,10 @@ public:
     [[nodiscard]] EntityHandle handle_of(const Instance& instance) const noexcept {
         return handle_of(Seat(const_cast<Instance&>(instance)));
     }
+    /// The serial of a recent use.
+    [[nodiscard]] std::uint64_t serial_of(EntityHandle handle) const noexcept {
+        return serial_ - ((((serial_ + salt_) << index_bits) - (handle.value & ~index_mask)) >> index_bits);
+    }
     /// The instance that a handle's index names, if there is one. It reads no instance.
     [[nodiscard]] EBB_INLINE std::optional<Seat> seat_of(EntityHandle handle) const noexcept {
         const std::size_t id = (handle.value & index_mask) / Row::places;
@@ -52,6 +56,14 @@ public:
         return rows_[index / Row::places]->instances[index % Row::places];
     }
 
+    /// How many instances the present rows could hold.
+    [[nodiscard]] std::size_t places() const noexcept { return (rows_.size() - free_.size() - 1) * Row::places; }
+    /// `visit(Instance&)` must not add or remove one.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (const Row* const row : rows_)
+            for_each_bit(row->occupied, [&](unsigned place) { visit(row->instances[place]); });
+    }
     /// The handles of live instances, oldest first.
     [[nodiscard]] std::vector<EntityHandle> by_age(const std::vector<Instance*>& instances) const;
 

@@ -18,13 +18,7 @@ EBB_NOINLINE void abandon_show(World& world, Instance& instance, const Error* fa
         --world.loading;
     }
     instance.use = Use::ended;
-    announce_show(world, instance, failure != nullptr ? ShowOutcome::failed : ShowOutcome::cancelled, failure);
-}
-
-EBB_NOINLINE void announce_hide(World& world, const Instance& instance) {
-    const InstancePool& pool = instance.pool();
-    world.entity_hidden.post(
-        {world.handles.handle_of(instance), caller_id(instance), pool.group.name, pool.record.asset});
+    world.herald.announce_abandoned(instance, failure);
 }
 
 EBB_NOINLINE void forget_links(World& world, Links& links) {
@@ -32,6 +26,8 @@ EBB_NOINLINE void forget_links(World& world, Links& links) {
     links.map_key = 0;
     if (std::exchange(links.listed_by_age, false)) unlink<ByAge>(links);
     Watcher::forget(links);
+    links.borrowed_scale.reset();
+    if (links.drift != nullptr) end_drift(links);
 }
 
 /// Whether no step of a hide has anything to call or to look up. `plain` tells the steps so.
@@ -40,7 +36,7 @@ EBB_INLINE bool hides_plainly(const World& world, const Seat& seat) {
     constexpr unsigned busy =
         Instance::linked | Instance::timer_near | Instance::timer_far | Instance::one_shot | Instance::discard;
     if (!pool.plain || pool.type.hears_hide || pool.objects.sheds() || world.passes.running() ||
-        world.entity_hidden.heard()) [[unlikely]]
+        !world.herald.notes_hides()) [[unlikely]]
         return false;
     if (seat.instance.use != Use::shown || !seat.instance.is(Instance::knows_pool_node, busy) ||
         LayerPool::held(seat.instance)) [[unlikely]]
@@ -55,10 +51,10 @@ EBB_INLINE void end_use(World& world, InstancePool& pool, const Seat& seat, cons
     Instance& instance = seat.instance;
     if (!plain) LayerPool::hold(instance);
     if (plain || instance.use == Use::shown) [[likely]] {
+        plain ? world.herald.note_hide(pool, seat) : world.herald.announce_hide(pool, seat);
         instance.use = Use::hiding;
         world.passes.leave(pool, seat);
         if (!plain) world.passes.disturb(seat);
-        if (!plain && world.entity_hidden.heard()) announce_hide(world, instance);
     } else {
         abandon_show(world, instance, failure);
     }
@@ -69,10 +65,11 @@ EBB_INLINE void end_use(World& world, InstancePool& pool, const Seat& seat, cons
 
 EBB_NOINLINE void put_to_sleep(World& world, Instance& instance) {
     if (instance.has(Instance::asleep)) return;
-    if (!instance.has(Instance::engine_active)) {
+    if (instance.pool().activation == Activation::sleep_wake && !instance.has(Instance::engine_active)) {
         world.engine.call(instance, [](Engine& engine, NodeId node) { engine.set_active(node, true); });
+        instance.set(Instance::engine_active);
     }
-    instance.set(Instance::engine_active | Instance::asleep);
+    instance.set(Instance::asleep);
     world.core.call([&] { instance.entity().on_sleep(); });
 }
 
@@ -80,15 +77,14 @@ template <bool plain>
 EBB_INLINE void deactivate_and_park(World& world, InstancePool& pool, const Seat& seat) {
     Instance& instance = seat.instance;
     NodeState& state = EntityAccess::node(seat.entity());
-    if (plain || pool.profile().activation == Activation::set_active) {
+    if (!plain && pool.type.hears_sleep) put_to_sleep(world, instance);
+    if (plain || pool.activation == Activation::set_active) {
         if (plain || state.shares_flags) {
             state.active = false;
         } else if (instance.has(Instance::engine_active)) {
             world.engine.call(instance, [](Engine& engine, NodeId node) { engine.set_active(node, false); });
         }
         instance.set(Instance::engine_active, false);
-    } else if (pool.profile().activation == Activation::sleep_wake) {
-        put_to_sleep(world, instance);
     }
     if (plain || (state.shares_flags && instance.has(Instance::knows_pool_node))) {
         state.parked = true;
@@ -112,7 +108,7 @@ EBB_INLINE void finish_hide(World& world, InstancePool& pool, const Seat& seat) 
 /// Ends what of a use's Links runs user code. `parent` is the one to tell.
 void loosen(World& world, Instance& instance, bool joined, Instance* parent) {
     Links& links = *instance.links();
-    std::exchange(links.predicate, nullptr);
+    if (!links.conditions.empty()) Watcher::drop_conditions(links);
     if (const Ref<PendingShow> pending = std::move(links.pending)) {
         world.core.call([&] { world.resources.abandon(pending->ticket); });
     }
@@ -130,16 +126,19 @@ EBB_NOINLINE void hide_family(World& world, Instance& root) {
     const EntityHandle root_parent = root_joined ? world.handles.handle_of(*root_links.parent) : EntityHandle();
     leave_parent(root_links);
 
-    const std::size_t base = world.hiding.size();
-    for (const Links& child : root_links.children) world.hiding.push_back(child.instance);
-    for (std::size_t i = base; i < world.hiding.size(); ++i) {
-        Instance& instance = *world.hiding[i];
-        end_use<false>(world, instance.pool(), Seat(instance), nullptr);
-        for (const Links& child : instance.links()->children) world.hiding.push_back(child.instance);
-    }
-    while (world.hiding.size() > base) {
-        Instance& instance = *world.hiding.back();
-        world.hiding.pop_back();
+    // An entity whose use has ended is watched no more, so that hook is free, and a hide needs no memory.
+    List<Links, Watched> ended;
+    const auto end_children = [&](Links& of) {
+        for (Links& child : of.children) {
+            end_use<false>(world, child.instance->pool(), Seat(*child.instance), nullptr);
+            ended.push_back(child);
+        }
+    };
+    end_children(root_links);
+    for (Links& each : ended) end_children(each);
+    while (!ended.empty()) {
+        Instance& instance = *ended.back().instance;
+        ended.pop_back();
         Instance* const parent = instance.links()->parent;
         const bool joined = instance.links()->joined;
         leave_parent(*instance.links());
@@ -172,13 +171,35 @@ EBB_NOINLINE Result<> hide_by_handle(World& world, EntityHandle entity, HideMode
     return {};
 }
 
-}  // namespace
-
-void post_show_ended(World& world, const Instance& instance, ShowOutcome outcome, const Error* failure) {
-    const InstancePool& pool = instance.pool();
-    world.show_ended.post({world.handles.handle_of(instance), caller_id(instance), pool.group.name, pool.record.asset,
-                           outcome, failure != nullptr ? std::optional(*failure) : std::nullopt});
+void hide_by_timers(World& world, BudgetMeter& shared_budget) {
+    // A copy, which can stay in registers.
+    BudgetMeter budget = shared_budget;
+    const Finally done([&world] { world.core.call([&world] { world.timers.end_round(); }); });
+    const Duration now = world.host.game_time();
+    for (; !budget.exhausted(); budget.spend()) {
+        Instance* const instance = world.timers.take_due(now);
+        if (instance == nullptr) break;
+        const Seat seat(*instance);
+        seat.row.pool->objects.count_auto_recycle();
+        hides_plainly(world, seat) ? hide_live<true>(world, seat, HideMode::recycle, nullptr)
+                                   : hide_entity(*instance, HideMode::recycle);
+    }
+    shared_budget = budget;
 }
+
+void hide_by_conditions(World& world, BudgetMeter& budget) {
+    world.watcher.check_each(budget, [&](Instance& instance) {
+        const Hold hold(instance);
+        bool due = false;
+        world.core.call([&] { due = Watcher::is_due(instance); });
+        if (!due || !instance.live()) return;
+        budget.spend();
+        instance.pool().objects.count_auto_recycle();
+        hide_entity(instance, HideMode::recycle);
+    });
+}
+
+}  // namespace
 
 void announce_detach(World& world, Instance& child, Instance* parent) {
     if (parent != nullptr) world.core.call([&] { parent->entity().on_child_detached(child.entity()); });
@@ -186,15 +207,24 @@ void announce_detach(World& world, Instance& child, Instance* parent) {
 }
 
 EBB_NOINLINE void hide_entity(Instance& instance, HideMode mode, const Error* failure) {
-    hide_live<false>(instance.pool().world, Seat(instance), mode, failure);
+    World& world = instance.pool().world;
+    if (world.drifts != 0 && instance.has(Instance::linked)) [[unlikely]] {
+        // So that their hide hooks find them where they are.
+        const Hold hold(instance);
+        follow_parents_below(instance);
+        if (!instance.live()) return;
+    }
+    hide_live<false>(world, Seat(instance), mode, failure);
 }
 
 void fail_show(Instance& instance, HideMode mode, const Error& failure) {
     const InstancePool& pool = instance.pool();
-    const bool unheard = instance.use != Use::shown && !pool.world.show_ended.heard();
-    const std::string message = unheard ? fmt::format("show of {}: {}", pool.label(), failure.message()) : "";
+    const bool unheard = instance.use != Use::shown && !pool.world.herald.shows_are_heard();
+    HostCore& core = pool.world.core;
+    std::string message;
+    if (unheard) core.call([&] { message = fmt::format("show of {}: {}", pool.label(), failure.message()); });
     hide_entity(instance, mode, &failure);
-    if (unheard) report(Severity::error, failure.code(), message);
+    if (!message.empty()) core.call([&] { report(Severity::error, failure.code(), message); });
 }
 
 void hide_each(World& world, std::span<const EntityHandle> handles) {
@@ -217,26 +247,11 @@ void hide_all(World& world, const Group* group) {
 }
 
 void hide_due(World& world) {
-    {
-        const Finally done([&] { world.timers.end_round(); });
-        const Duration now = world.host.game_time();
-        for (BudgetMeter budget(world.timer_budget); !budget.exhausted(); budget.spend()) {
-            Instance* const instance = world.timers.take_due(now);
-            if (instance == nullptr) break;
-            const Seat seat(*instance);
-            seat.row.pool->objects.count_auto_recycle();
-            hides_plainly(world, seat) ? hide_live<true>(world, seat, HideMode::recycle, nullptr)
-                                       : hide_entity(*instance, HideMode::recycle);
-        }
-    }
-    world.watcher.check_each([&](Instance& instance) {
-        const Hold hold(instance);
-        bool due = false;
-        world.core.call([&] { due = Watcher::is_due(instance); });
-        if (!due || !instance.live()) return;
-        instance.pool().objects.count_auto_recycle();
-        hide_entity(instance, HideMode::recycle);
-    });
+    BudgetMeter budget(world.timer_budget);
+    const bool conditions_first = world.watcher.takes_first_turn();
+    if (conditions_first) hide_by_conditions(world, budget);
+    hide_by_timers(world, budget);
+    if (!conditions_first) hide_by_conditions(world, budget);
 }
 
 void put_away(Instance& instance) {
@@ -248,14 +263,24 @@ void let_go(Instance& instance) { let_go(Seat(instance)); }
 void discard_instance(Instance& instance) {
     World& world = instance.pool().world;
     const ObjectId asset = instance.has(Instance::discard_asset) ? LayerPool::held_by(instance) : ObjectId();
-    instance.pool().objects.discard(instance);
+    InstancePool& pool = instance.pool();
+    const bool missed = !instance.has(Instance::unready | Instance::one_shot | Instance::discard_asset);
+    ++pool.users;
+    pool.objects.discard(instance);
+    if (missed) world.warmer.refill_if_fixed(pool);
+    --pool.users;
     if (asset) world.core.call([&] { world.object_pools.collect({&asset, 1}); });
 }
 
 void recycle_slowly(Instance& instance) {
     if (instance.has(Instance::unready | Instance::one_shot | Instance::discard)) return discard_instance(instance);
-    if (instance.links()->priority == 0) drop_links(instance);
-    instance.pool().unspawn(Seat(instance));
+    if (instance.links()->priority == 0 && !instance.links()->usual_scale) drop_links(instance);
+    recycle(Seat(instance));
+}
+
+void became_idle(InstancePool& pool) {
+    pool.reconsider();
+    if (pool.overridden()) pool.world.renewal.look_at(pool);
 }
 
 }  // namespace ebb::detail

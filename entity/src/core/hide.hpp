@@ -5,12 +5,6 @@
 // The end of a use. All of these need a Guard.
 namespace ebb::detail {
 
-void post_show_ended(World& world, const Instance& instance, ShowOutcome outcome, const Error* failure);
-/// Posts ShowEnded, if that is heard.
-EBB_INLINE void announce_show(World& world, const Instance& instance, ShowOutcome outcome, const Error* failure) {
-    if (world.show_ended.heard()) [[unlikely]]
-        post_show_ended(world, instance, outcome, failure);
-}
 /// Tells a held child, and its held parent unless that is null, that they have parted.
 void announce_detach(World& world, Instance& child, Instance* parent);
 
@@ -31,6 +25,16 @@ EBB_COLD void discard_instance(Instance& instance);
 /// For an instance that has to go, or that has Links.
 void recycle_slowly(Instance& instance);
 
+/// For a pool that `hears_of_idle`.
+EBB_COLD void became_idle(InstancePool& pool);
+
+EBB_INLINE void recycle(const Seat& seat) {
+    InstancePool& pool = *seat.row.pool;
+    pool.unspawn(seat);
+    if (pool.hears_of_idle()) [[unlikely]]
+        became_idle(pool);
+}
+
 /// Ends a hold. After the last, an instance whose use has ended goes back to its pool.
 EBB_INLINE void let_go(const Seat& seat) {
     Instance& instance = seat.instance;
@@ -38,7 +42,7 @@ EBB_INLINE void let_go(const Seat& seat) {
     instance.use = Use::none;
     if (instance.has(Instance::unready | Instance::one_shot | Instance::discard | Instance::linked)) [[unlikely]]
         return recycle_slowly(instance);
-    seat.row.pool->unspawn(seat);
+    recycle(seat);
 }
 /// The same, for callers that seldom end a use.
 void let_go(Instance& instance);

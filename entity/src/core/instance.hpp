@@ -71,6 +71,8 @@ public:
         asleep = 1U << 10U,
         /// The node's last parent was its pool's.
         knows_pool_node = 1U << 11U,
+        /// It has the scale of a show, though its type places it.
+        scaled = 1U << 15U,
 
         // For one use.
         in_scope = 1U << 12U,

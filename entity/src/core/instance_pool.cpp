@@ -19,11 +19,53 @@ bool InstancePool::answers_otherwise(const Query& query, const Entity& sample) c
     return answer_->second;
 }
 
-void InstancePool::set_policy(PoolPolicy policy, bool busy, const HandleTable& handles) {
+void InstancePool::update_plain() noexcept {
+    plain = !stopped_ && !hears_of_idle() && !ordered && !resets && !type.hears_wake && !type.hears_sleep &&
+            activation == Activation::set_active && profile().auto_recycle_delay == never && !lists_by_age();
+}
+
+void InstancePool::await_idle() noexcept {
+    awaits_idle_ = true;
+    plain = false;
+}
+
+void InstancePool::reconsider() noexcept {
+    group.idle.reconsider(rank);
+    if (std::exchange(awaits_idle_, false)) update_plain();
+}
+
+void InstancePool::set_overridden(bool overridden) noexcept {
+    overridden_ = overridden;
+    update_plain();
+}
+
+void InstancePool::stop() noexcept {
+    stopped_ = true;
+    plain = false;
+}
+
+void InstancePool::set_busy(bool busy) {
+    if (std::exchange(busy_, busy) != busy) apply_limits();
+}
+
+void InstancePool::set_wanted(bool wanted) {
+    if (std::exchange(wanted_, wanted) != wanted) apply_limits();
+}
+
+bool InstancePool::wanted_by_policy() const noexcept {
+    if (!profile().allow_runtime_expand || profile().preload_on_initialize) return true;
+    const Rule* const rule = policy_.rule.get();
+    if (rule == nullptr) return false;
+    return rule->asset ? rule->prewarm != 0 || rule->min_retained : rule->prewarm != 0 && group.type == &type;
+}
+
+void InstancePool::set_policy(PoolPolicy policy, const HandleTable& handles) {
     const Profile before = std::exchange(policy_, std::move(policy)).profile;
-    busy_ = busy;
-    plain = !ordered && profile().reset == Reset::transform_only && profile().activation == Activation::set_active &&
-            profile().auto_recycle_delay == never && profile().overflow != Overflow::recycle_oldest_active;
+    activation = profile().activation;
+    if (activation == Activation::sleep_wake && !type.hears_sleep) activation = Activation::set_active;
+    reset = profile().reset == Reset::custom && !type.hears_reset ? Reset::transform_only : profile().reset;
+    resets = reset == Reset::full || type.hears_part_resets || type.hears_reset;
+    update_plain();
     apply_limits();
     if (profile().overflow == before.overflow && profile().trim == before.trim) return;
 
@@ -56,6 +98,22 @@ std::pair<std::size_t, ScopeId> InstancePool::greatest_claim() const noexcept {
     return {claims_.rbegin()->first, {claims_.rbegin()->second}};
 }
 
+void InstancePool::begin_warming(std::size_t count) {
+    warming_.insert(count);
+    apply_limits();
+}
+
+void InstancePool::end_warming(std::size_t count) {
+    warming_.erase(warming_.find(count));
+    apply_limits();
+}
+
+std::size_t InstancePool::floor() const noexcept {
+    const std::size_t usual =
+        busy_ ? std::min(profile().soft_capacity, profile().hard_capacity) : profile().min_retained;
+    return std::max(wanted_ ? usual : 0, reserved());
+}
+
 PoolOptions InstancePool::options_for(const Profile& profile, std::size_t floor, std::size_t one_shots) {
     const bool trims = profile.trim != Trim::none;
     // One-shots are in the object pool too, but take no pooled instance's place.
@@ -72,9 +130,11 @@ PoolOptions InstancePool::options_for(const Profile& profile, std::size_t floor,
 
 void InstancePool::apply_limits() {
     if (objects.closed()) return;
-    const std::size_t floor =
-        busy_ ? std::min(profile().soft_capacity, profile().hard_capacity) : profile().min_retained;
-    objects.view().configure(options_for(profile(), std::max(floor, greatest_claim().first), one_shots_)).value();
+    reconsider();
+    // Callers are halfway through a change, so what a lack of memory throws waits for their Guard.
+    HostCore::of(source.host)->call([this] {
+        objects.view().configure(options_for(profile(), floor(), one_shots_)).value();
+    });
 }
 
 Result<Instance*> InstancePool::add_instance(bool one_shot) {
@@ -88,7 +148,7 @@ Result<Instance*> InstancePool::add_instance(bool one_shot) {
     namesakes_ = LayerPool::namesakes_of(instance);
     instance.set(Instance::one_shot, one_shot);
     ++(one_shot ? one_shots_ : group.instances);
-    if (one_shot) apply_limits();
+    one_shot ? apply_limits() : reconsider();
     return added;
 }
 
@@ -98,8 +158,9 @@ void InstancePool::count_release(const Instance& instance) {
 }
 
 void InstancePool::set_priority(Instance& instance, std::int32_t priority) {
-    links_of(instance).priority = priority;
+    Links& links = links_of(instance);
     objects.view().set_priority(instance.id(), profile().trim == Trim::idle_only ? 0 : priority).value();
+    links.priority = priority;
 }
 
 }  // namespace ebb::detail

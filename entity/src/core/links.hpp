@@ -14,6 +14,12 @@ struct PendingShow final : IReference {
     /// A `hide_after` that came meanwhile. It counts from the show.
     std::optional<Duration> delay;
 
+    [[nodiscard]] Transform local() const noexcept { return {options.position, options.rotation, options.scale}; }
+    void place(const Transform& local) noexcept {
+        options.position = local.position;
+        options.rotation = local.rotation;
+        options.scale = local.scale;
+    }
     void clear() override {
         data.reset();
         ticket = {};
@@ -21,6 +27,29 @@ struct PendingShow final : IReference {
     }
 };
 
+/// How far an entity may go.
+struct Range {
+    /// Negative for no limit.
+    float distance = -1;
+    /// Unset until it is known where the entity is.
+    std::optional<Vec3> origin;
+};
+
+/// A predicate or a range that hides an entity.
+struct Condition final : IReference, Hook<Condition> {
+    Range range;
+    std::function<bool(Entity&)> predicate;
+
+    void clear() override { range = {}; }
+};
+
+/// A scale that a detach took from the parent's, and the child's own that it stands for.
+struct BorrowedScale {
+    Vec3 now;
+    Vec3 own;
+};
+
+struct Drift;
 struct Sibling;
 struct ByAge;
 struct Watched;
@@ -33,6 +62,8 @@ struct Links final : IReference, IdMapHook<Links>, Hook<Sibling>, Hook<ByAge>, H
 
     Instance* parent = nullptr;
     List<Links, Sibling> children;
+    /// Set while it is shown and its parent is not.
+    Drift* drift = nullptr;
     Name socket;
     /// Whether the engine and the hooks know of the parent, which they do once both are shown.
     bool joined = false;
@@ -40,16 +71,23 @@ struct Links final : IReference, IdMapHook<Links>, Hook<Sibling>, Hook<ByAge>, H
 
     bool watched = false;
     std::uint8_t signals = 0;
-    /// Negative if distance is not watched.
-    float max_distance = -1;
-    std::optional<Vec3> origin;
-    std::function<bool(Entity&)> predicate;
+    /// The first. Most entities have no other.
+    Range range;
+    List<Condition> conditions;
 
-    /// The instance's. With one, the record outlasts the use.
+    std::optional<BorrowedScale> borrowed_scale;
+
+    /// These two are the instance's. With either, the record outlasts the use.
     std::int32_t priority = 0;
+    /// The scale that `on_create` left, for shows that give none.
+    std::optional<Vec3> usual_scale;
 
     /// A hide has reset the rest.
-    void clear() override { priority = 0; }
+    void clear() override {
+        priority = 0;
+        usual_scale.reset();
+        pending.reset();
+    }
 };
 
 /// Makes them if need be.
@@ -74,6 +112,15 @@ inline std::uint64_t caller_id(const Instance& instance) noexcept {
 
 EBB_INLINE Instance* parent_of(const Instance& instance) noexcept {
     return instance.links() != nullptr ? instance.links()->parent : nullptr;
+}
+
+EBB_INLINE PendingShow* pending_show(const Instance& instance) noexcept {
+    return instance.links() != nullptr ? instance.links()->pending.get() : nullptr;
+}
+
+inline Vec3 usual_scale(const Instance& instance) noexcept {
+    const Vec3 unscaled = Transform().scale;
+    return instance.links() != nullptr ? instance.links()->usual_scale.value_or(unscaled) : unscaled;
 }
 
 /// These two change only Ebb's own tree. The child has no parent, and no cycle results.

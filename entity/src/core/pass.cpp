@@ -117,12 +117,12 @@ bool Pass::next() {
 bool Pass::next_pool() {
     if (world_ == nullptr) return false;
     for (;;) {
-        const Passes::Turn* const next = world_->passes.first_from(turn_, updating_);
+        const Turn* const next = world_->passes.first_from(turn_, updating_);
         if (next == nullptr || next->turn >= end_turn_) return false;
         InstancePool& pool = *next->pool;
         turn_ = next->turn + 1;
         if (pool.shown == 0) {
-            world_->passes.drop_empty_pools(next->turn, end_turn_);
+            world_->passes.drop(pool);
         } else if (is_asked_for(pool, query_)) {
             if (pool.group.ordered) {
                 turn_ = first_turn_after(pool.group);

@@ -1,25 +1,23 @@
 #include "core/passes.hpp"
 
-#include <algorithm>
-
 namespace ebb::detail {
 
-void Passes::list(InstancePool& pool) {
-    const auto insert = [&](std::vector<Turn>& turns) {
-        const auto at = std::ranges::lower_bound(turns, pool.turn(), {}, &Turn::turn);
-        if (at == turns.end() || at->pool != &pool) turns.insert(at, {pool.turn(), &pool});
+void Passes::list(InstancePool& pool) noexcept {
+    const auto insert = [&pool](Turns& turns, Turn& own) {
+        own.turn = pool.turn();
+        own.pool = &pool;
+        turns.insert(own);
     };
-    insert(visited_);
-    if (pool.type.update != nullptr) insert(updated_);
+    insert(visited_, pool.visit_turn);
+    if (pool.type.update != nullptr) insert(updated_, pool.update_turn);
     pool.in_passes = true;
 }
 
-void Passes::drop_empty_pools(std::uint64_t from, std::uint64_t to) noexcept {
-    const auto drop = [](const Turn& each) { return !(each.pool->in_passes = each.pool->shown != 0); };
-    for (std::vector<Turn>* const turns : {&visited_, &updated_}) {
-        const auto end = std::ranges::lower_bound(*turns, to, {}, &Turn::turn);
-        turns->erase(std::remove_if(std::ranges::lower_bound(*turns, from, {}, &Turn::turn), end, drop), end);
-    }
+void Passes::drop(InstancePool& pool) noexcept {
+    if (!std::exchange(pool.in_passes, false)) return;
+    last_ = nullptr;
+    visited_.erase(visited_.iterator_to(pool.visit_turn));
+    if (pool.type.update != nullptr) updated_.erase(updated_.iterator_to(pool.update_turn));
 }
 
 bool Passes::visiting(const Instance& instance) const noexcept {
@@ -29,17 +27,22 @@ bool Passes::visiting(const Instance& instance) const noexcept {
     return false;
 }
 
-std::size_t Passes::shown(const Group& group) const noexcept {
+std::size_t Passes::shown(const Group& group) noexcept {
     std::size_t sum = 0;
-    auto at = std::ranges::lower_bound(visited_, std::uint64_t{group.number} << 32U, {}, &Turn::turn);
-    for (; at != visited_.end() && &at->pool->group == &group; ++at) sum += at->pool->shown;
+    auto at = visited_.lower_bound(std::uint64_t{group.number} << 32U);
+    while (at != visited_.end() && &at->pool->group == &group) {
+        InstancePool& pool = *(at++)->pool;
+        sum += pool.shown;
+        if (pool.shown == 0) drop(pool);
+    }
     return sum;
 }
 
-const Passes::Turn* Passes::first_from(std::uint64_t turn, bool updated) const noexcept {
-    const std::vector<Turn>& turns = updated ? updated_ : visited_;
-    const auto at = std::ranges::lower_bound(turns, turn, {}, &Turn::turn);
-    return at != turns.end() ? &*at : nullptr;
+const Turn* Passes::first_from(std::uint64_t turn, bool updated) noexcept {
+    const Turns& turns = updated ? updated_ : visited_;
+    const bool follows = last_ != nullptr && last_->turn + 1 == turn && (last_ == &last_->pool->update_turn) == updated;
+    const auto at = follows ? std::next(turns.iterator_to(*last_)) : turns.lower_bound(turn);
+    return last_ = at != turns.end() ? &*at : nullptr;
 }
 
 void Passes::begin(Pass& pass, std::uint64_t mark) noexcept {

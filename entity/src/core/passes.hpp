@@ -7,13 +7,8 @@ namespace ebb::detail {
 /// The passes that are running, and the pools that a pass has to look at.
 class Passes {
 public:
-    struct Turn {
-        std::uint64_t turn;
-        InstancePool* pool;
-    };
-
     /// For a pool that is not `in_passes`.
-    void list(InstancePool& pool);
+    void list(InstancePool& pool) noexcept;
     /// Makes passes see an entity, from the next that begins. Its pool is listed.
     EBB_INLINE void enter(InstancePool& pool, const Seat& seat) noexcept {
         if (innermost_ != nullptr) [[unlikely]]
@@ -42,12 +37,20 @@ public:
     [[nodiscard]] bool running() const noexcept { return innermost_ != nullptr; }
     [[nodiscard]] bool any_to_update() const noexcept { return !updated_.empty(); }
     [[nodiscard]] std::size_t shown() const noexcept { return shown_; }
-    [[nodiscard]] std::size_t shown(const Group& group) const noexcept;
-    /// Takes the pools that show nothing off the lists, within a range of turns.
-    void drop_empty_pools(std::uint64_t from, std::uint64_t to) noexcept;
+    [[nodiscard]] std::size_t shown(const Group& group) noexcept;
+    /// `visit(const Instance&)` must not show or hide.
+    template <class Visit>
+    void for_each_shown(Visit visit) const {
+        for (const Turn& each : visited_) {
+            for (const Row* row = each.pool->chunks.first_row(); row != nullptr; row = row->next)
+                for_each_bit(row->shown, [&](unsigned place) { visit(row->instances[place]); });
+        }
+    }
+    /// Takes a pool that shows nothing off the lists.
+    void drop(InstancePool& pool) noexcept;
 
     /// The first pool from this turn on, of all or of those with `on_update`. Null if there is none.
-    [[nodiscard]] const Turn* first_from(std::uint64_t turn, bool updated) const noexcept;
+    [[nodiscard]] const Turn* first_from(std::uint64_t turn, bool updated) noexcept;
     void begin(Pass& pass, std::uint64_t mark) noexcept;
     void end(const Pass& pass) noexcept { innermost_ = pass.outer_; }
     /// The mark of the outermost pass.
@@ -57,9 +60,11 @@ private:
     Pass* innermost_ = nullptr;
     std::size_t shown_ = 0;
     std::uint64_t oldest_mark_ = 0;
-    /// Sorted. They have every pool that shows an entity.
-    std::vector<Turn> visited_;
-    std::vector<Turn> updated_;
+    /// They have every pool that shows an entity.
+    Turns visited_;
+    Turns updated_;
+    /// What `first_from` last gave, from which the next is one step away.
+    const Turn* last_ = nullptr;
 };
 
 }  // namespace ebb::detail

@@ -1,5 +1,6 @@
 #include "core/pool_directory.hpp"
 
+#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
@@ -9,29 +10,34 @@
 namespace ebb::detail {
 namespace {
 
-constexpr std::size_t reviews_per_tick = 4;
+constexpr std::size_t reviews_per_tick = 256;
+/// Of the pools that could not go when they were last reviewed.
+constexpr std::size_t second_looks_per_tick = 4;
 /// A pool that destroys and creates at the end of a chunk must not allocate each time.
 constexpr Duration spare_chunk_life = std::chrono::seconds(1);
 
-std::uint64_t ring_of(const Group& group, Name asset) {
-    return asset.empty() ? std::uint64_t{1} << 32U | group.number : asset.id();
+/// A game may look its spawner up for each show, so a pool stays wanted for as long as an instance may idle.
+Duration wanted_until(const InstancePool& pool) {
+    return after(pool.wanted_at, std::max<Duration>(pool.profile().idle_trim_delay, std::chrono::seconds(1)));
 }
 
+std::uint64_t ring_of(const Group& group, Name asset) { return std::uint64_t{group.number} << 32U | asset.id(); }
+
 template <class Record, class Visit>
-void for_each_of_asset(Record& first, Visit visit) {
+void for_each_alike(Record& first, Visit visit) {
     Record* each = &first;
     do {
         visit(*each);
-    } while ((each = each->next_of_asset) != &first);
+    } while ((each = each->next_alike) != &first);
 }
 
 }  // namespace
 
 PoolRecord* PoolDirectory::find(const Group& group, Name asset, const EntityType& type) const {
     PoolRecord* found = nullptr;
-    if (PoolRecord* const first = by_asset_.find(ring_of(group, asset))) {
-        for_each_of_asset(*first, [&](PoolRecord& each) {
-            if (each.group == &group && each.type->id == type.id) found = &each;
+    if (PoolRecord* const first = rings_.find(ring_of(group, asset))) {
+        for_each_alike(*first, [&](PoolRecord& each) {
+            if (each.type->id == type.id) found = &each;
         });
     }
     return found;
@@ -51,10 +57,12 @@ Result<PoolRecord*> PoolDirectory::find_or_add(Group& group, Name asset, const E
     record.type = &type;
     record.asset = asset;
     record.number = static_cast<std::uint32_t>(records_.size() - 1);
-    if (PoolRecord* const first = by_asset_.find(ring_of(group, asset))) {
-        record.next_of_asset = std::exchange(first->next_of_asset, &record);
+    if (PoolRecord* const first = rings_.find(ring_of(group, asset))) {
+        record.next_alike = std::exchange(first->next_alike, &record);
     } else {
-        by_asset_.insert(ring_of(group, asset), record);
+        Finally undo([this] { records_.pop_back(); });
+        rings_.insert(ring_of(group, asset), record);
+        undo.dismiss();
     }
     return &record;
 }
@@ -65,7 +73,7 @@ Name PoolDirectory::free_name(const PoolRecord& record) const {
     // Types in different unnamed namespaces may share a name.
     const auto taken = [&](Name name) {
         bool used = LayerPool::name_is_taken(parts_.objects, name);
-        for_each_of_asset(record, [&](const PoolRecord& each) { used |= &each != &record && each.name == name; });
+        for_each_alike(record, [&](const PoolRecord& each) { used |= &each != &record && each.name == name; });
         return used;
     };
     Name name = wanted;
@@ -78,14 +86,45 @@ std::shared_ptr<InstancePool> PoolDirectory::open(PoolRecord& record) {
     const LayerPool objects = LayerPool::create<Instance>(
         parts_.objects, record.name, {}, {.noun = "instance", .group = record.group->name, .asset = record.asset});
     objects.resume(record.history);
-    auto pool = record.open =
-        std::make_shared<InstancePool>(parts_.world, parts_.host, record, objects, parts_.handles);
+    std::shared_ptr<InstancePool> pool;
+    Finally undo([&] {
+        if (pool) unlist(*pool);
+        static_cast<void>(objects.retire());
+    });
+    pool = std::make_shared<InstancePool>(parts_.world, parts_.host, record, objects, parts_.handles);
     open_.emplace(record.number, &record);
     record.group->pools.emplace(record.number, pool.get());
-    pool->set_policy(parts_.rules.policy_for(*record.group, record.asset), busy_, parts_.handles);
+    if (record.group->limit != unlimited) record.group->idle.add(pool->rank);
+    pool->set_policy(parts_.rules.policy_for(*record.group, record.asset), parts_.handles);
+    pool->set_busy(busy_);
+    undo.dismiss();
+    record.open = pool;
     review_later(*pool);
     parts_.engine.create_node(*pool);
     return pool;
+}
+
+void PoolDirectory::unlist(InstancePool& pool) noexcept {
+    parts_.passes.drop(pool);
+    wanted_.erase(pool);
+    pool.group.idle.remove(pool.rank);
+    pool.group.pools.erase(pool.record.number);
+    open_.erase(pool.record.number);
+}
+
+void PoolDirectory::want(InstancePool& pool) {
+    pool.wanted_at = parts_.host.real_time();
+    if (!wanted_.contains(pool)) wanted_.set(pool, wanted_until(pool));
+    pool.set_wanted(true);
+}
+
+void PoolDirectory::ask_whether_wanted(InstancePool& pool) {
+    const Duration now = parts_.host.real_time();
+    if (pool.record.open.use_count() > 1 || pool.in_use() || pool.warming() || pool.wanted_by_policy())
+        pool.wanted_at = now;
+    if (wanted_until(pool) > now) return wanted_.set(pool, wanted_until(pool));
+    wanted_.erase(pool);
+    pool.set_wanted(false);
 }
 
 std::vector<std::shared_ptr<InstancePool>> PoolDirectory::open_pools() const {
@@ -124,68 +163,61 @@ EntityPoolStatus PoolDirectory::status(const PoolRecord& record) const {
             .rule_prewarm = rule.prewarm};
 }
 
-void PoolDirectory::apply_rules() {
+std::vector<std::shared_ptr<InstancePool>> PoolDirectory::apply_rules() {
+    std::vector<std::shared_ptr<InstancePool>> unfit;
     for (PoolRecord& record : records_) {
         if (!record.open && !record.terms.asset) continue;
         PoolPolicy policy = parts_.rules.policy_for(*record.group, record.asset);
-        set_terms(record, policy.mount == record.terms.mount ? record.terms.asset : ObjectId(), policy);
-        if (record.open) record.open->set_policy(std::move(policy), busy_, parts_.handles);
+        users_.set_terms(record, policy.mount == record.terms.mount ? record.terms.asset : ObjectId(), policy);
+        if (!record.open) continue;
+        InstancePool& pool = *record.open;
+        const Profile& profile = policy.profile;
+        if (policy.mount != pool.policy().mount || (profile.reset == Reset::full && pool.reset != Reset::full))
+            unfit.push_back(record.open);
+        if (profile.soft_capacity < pool.profile().soft_capacity)
+            record.warmed = std::min(record.warmed, profile.soft_capacity);
+        pool.set_policy(std::move(policy), parts_.handles);
+        if (wanted_.contains(pool)) wanted_.set(pool, wanted_until(pool));
+        if (pool.wanted_by_policy()) want(pool);
     }
+    return unfit;
 }
 
 void PoolDirectory::set_busy(bool busy) {
     if (std::exchange(busy_, busy) == busy) return;
-    for (const auto& [number, record] : open_) record->open->set_policy(record->open->policy(), busy, parts_.handles);
+    for (const auto& [number, record] : open_) record->open->set_busy(busy);
 }
 
 AnyAsset PoolDirectory::loaded_asset(const InstancePool& pool) const {
     const PoolRecord& record = pool.record;
     if (record.asset.empty()) return {};
-    return record.terms.asset ? ResourceSeam::find(record.terms.asset)
-                              : parts_.resources.find_any(record.asset, pool.policy().mount);
+    if (AnyAsset known = ResourceSeam::find(record.terms.asset)) return known;
+    return parts_.resources.find_any(record.asset, pool.policy().mount);
 }
 
-void PoolDirectory::adopt_asset(InstancePool& pool, const AnyAsset& loaded) const {
-    if (loaded.id() != pool.record.terms.asset) set_terms(pool.record, loaded.id(), pool.policy());
+void PoolDirectory::adopt_asset(InstancePool& pool, const AnyAsset& loaded) {
+    if (!loaded || loaded.id() == pool.record.terms.asset) return;
+    users_.file(pool.record, loaded.name());
+    // The sooner an overridden asset goes, the better.
+    if (!ResourceSeam::overridden(loaded)) users_.set_terms(pool.record, loaded.id(), pool.policy());
 }
 
-void PoolDirectory::set_terms(PoolRecord& record, ObjectId asset, const PoolPolicy& policy) const {
-    const AssetTerms before = std::exchange(
-        record.terms, {asset, policy.mount, policy.profile.keep_asset_resident, policy.profile.asset_unload_delay});
-    for (const ObjectId changed : {before.asset, asset}) {
-        if (!changed) continue;
-        // Pools may share an asset; the one that keeps it longest has its way. What none has set is the user's to set.
-        AssetTerms longest;
-        for_each_of_asset(record, [&](const PoolRecord& each) {
-            if (each.terms.asset != changed) return;
-            longest.resident |= each.terms.resident;
-            longest.unload_delay = std::max(longest.unload_delay, each.terms.unload_delay);
-        });
-        const bool had = changed == before.asset;
-        const AnyPool& assets = parts_.resources.asset_pool();
-        if (longest.resident || (had && before.resident)) assets.set_locked(changed, longest.resident).value();
-        if (longest.unload_delay || (had && before.unload_delay))
-            assets.set_expire_after(changed, longest.unload_delay).value();
-    }
-}
-
-void PoolDirectory::review_later(InstancePool& pool) {
+void PoolDirectory::review_later(InstancePool& pool) noexcept {
     pool.spare_since = parts_.host.real_time();
-    if (!std::exchange(pool.in_review, true)) due_.push_back(&pool);
+    if (!std::exchange(pool.in_review, true)) due_.push_back(pool);
 }
 
 void PoolDirectory::review() {
+    const Duration now = parts_.host.real_time();
+    for (std::size_t left = reviews_per_tick; left != 0 && !wanted_.empty() && wanted_.top_key() <= now; --left)
+        ask_whether_wanted(wanted_.top());
     // A tick from inside `for_each` must free nothing under it.
-    if ((due_.empty() && waiting_.empty()) || parts_.passes.running()) return;
-    for (std::size_t left = std::min(reviews_per_tick, waiting_.size()); left != 0; --left) {
-        next_waiting_ = (next_waiting_ + 1) % waiting_.size();
-        due_.push_back(std::exchange(waiting_[next_waiting_], waiting_.back()));
-        waiting_.pop_back();
-    }
-    while (!due_.empty()) {
-        InstancePool& due = *due_.back();
-        due_.pop_back();
-        review(due);
+    if (parts_.passes.running()) return;
+    for (std::size_t left = second_looks_per_tick; left != 0 && !waiting_.empty(); --left)
+        due_.splice(due_.end(), waiting_, waiting_.begin());
+    for (std::size_t left = reviews_per_tick; left != 0 && !due_.empty(); --left) {
+        waiting_.splice(waiting_.end(), due_, due_.begin());
+        review(waiting_.back());
     }
 }
 
@@ -194,18 +226,24 @@ void PoolDirectory::review(InstancePool& pool) {
     if (empty && pool.users == 0 && pool.record.open.use_count() == 1 && !pool.objects.viewed()) return retire(pool);
     pool.trim(parts_.host.real_time() - pool.spare_since < spare_chunk_life ? 1 : 0);
     pool.in_review = empty || pool.chunks.has_spare();
-    if (pool.in_review) waiting_.push_back(&pool);
+    if (!pool.in_review) unlink<InstancePool>(pool);
 }
 
 void PoolDirectory::retire(InstancePool& pool) {
     PoolRecord& record = pool.record;
-    if (pool.in_passes) parts_.passes.drop_empty_pools(pool.turn(), pool.turn() + 1);
-    pool.chunks.trim(0);
+    // The two steps that can fail come first.
+    HostCore::of(parts_.host)->keep_until_return(record.open);
     record.history = pool.objects.retire();
-    record.group->pools.erase(record.number);
-    open_.erase(record.number);
-    HostCore::of(parts_.host)->keep_until_return(std::exchange(record.open, nullptr));
+    pool.chunks.trim(0);
+    unlink<InstancePool>(pool);
+    unlist(pool);
+    users_.tidy(record);
+    record.open = nullptr;
     parts_.engine.destroy_node(pool);
+}
+
+void PoolDirectory::stop() noexcept {
+    for (const auto& [number, record] : open_) record->open->stop();
 }
 
 void PoolDirectory::shut_down() {

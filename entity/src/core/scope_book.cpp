@@ -1,13 +1,14 @@
 #include "core/scope_book.hpp"
 
+#include "core/records.hpp"
+
 namespace ebb::detail {
 
 ScopeBook::Stake& ScopeBook::stake(InstancePool& pool, ScopeId scope) {
     if (Stake* const known = stakes_.find(key_of(scope, pool))) return *known;
     Entry* entry = scopes_.find(scope.value);
-    if (entry == nullptr) scopes_.insert(scope.value, *(entry = &take_record<Entry>()));
-    auto& added = take_record<Stake>();
-    stakes_.insert(key_of(scope, pool), added);
+    if (entry == nullptr) entry = &add_record(scopes_, scope.value);
+    Stake& added = add_record(stakes_, key_of(scope, pool));
     entry->stakes.push_back(added);
     added.pool = &pool;
     ++pool.users;
@@ -59,23 +60,33 @@ void ScopeBook::take_stakes(Entry& entry, Stakes& stakes) noexcept {
     give_back_record(entry);
 }
 
-std::vector<EntityHandle> ScopeBook::begin_close(ScopeId scope, Stakes& stakes) {
-    Entry* const entry = scopes_.find(scope.value);
-    if (entry == nullptr) return {};
+void ScopeBook::begin_close(ScopeId scope, Stakes& stakes) noexcept {
+    if (Entry* const entry = scopes_.find(scope.value)) take_stakes(*entry, stakes);
+}
+
+std::vector<EntityHandle> ScopeBook::entities(const Stakes& stakes) const {
     std::vector<Instance*> own;
-    for (const Stake& each : entry->stakes) {
+    for (const Stake& each : stakes) {
         for (const ScopeTie& tie : each.used) {
             if (Instance& instance = handles_.at(tie.index); instance.has(Instance::in_scope)) own.push_back(&instance);
         }
     }
-    std::vector<EntityHandle> live = handles_.by_age(own);
-    take_stakes(*entry, stakes);
-    return live;
+    return handles_.by_age(own);
+}
+
+Instance* ScopeBook::take_entity(Stake& stake) const noexcept {
+    while (!stake.used.empty()) {
+        ScopeTie& tie = stake.used.front();
+        stake.used.pop_front();
+        tie.used_in = {};
+        Instance& instance = handles_.at(tie.index);
+        if (instance.live() && instance.has(Instance::in_scope)) return &instance;
+    }
+    return nullptr;
 }
 
 void ScopeBook::end_close(ScopeId scope, Stakes& stakes, std::vector<ObjectId>& unused) {
     stakes.clear_and_dispose([&](Stake* each) {
-        each->used.clear_and_dispose([](ScopeTie* tie) { tie->used_in = {}; });
         leave_pool(scope, *each, unused);
         --each->pool->users;
         give_back_record(*each);
@@ -87,29 +98,37 @@ void ScopeBook::leave_pool(ScopeId scope, Stake& stake, std::vector<ObjectId>& u
     pool.withdraw_claim(scope, stake.claim);
     // A scope that is closing further up the stack can inherit nothing.
     const auto is_open = [&](ScopeId other) { return stakes_.find(key_of(other, pool)) != nullptr; };
-    std::vector<Instance*> idle;
-    stake.made.clear_and_dispose([&](const ScopeTie* tie) {
+    List<ScopeTie, MadeFor> idle;
+    std::size_t others = pool.pooled();
+    stake.made.clear_and_dispose([&](ScopeTie* tie) {
         Instance& instance = handles_.at(tie->index);
         instance.set(Instance::homed, false);
         if (instance.live()) {
             if (instance.has(Instance::in_scope) && is_open(tie->used_in)) set_home(instance, tie->used_in);
         } else if (!LayerPool::held(instance)) {
-            idle.push_back(&instance);
+            idle.push_back(*tie);
+            --others;
         } else if (!instance.locked() && instance.dependents() == 0) {
             instance.set(Instance::discard | Instance::discard_asset);
         }
     });
-    // Another scope may have counted this one's instances towards its own warm-up.
-    const auto [claim, heir] = pool.greatest_claim();
-    std::size_t others = pool.pooled() - std::min(pool.pooled(), idle.size());
-    for (Instance* const instance : idle) {
-        if (others++ < claim && is_open(heir)) {
-            set_home(*instance, heir);
-        } else {
-            unused.push_back(instance->id());
-        }
+    // Another warm-up may have counted this scope's instances towards its own.
+    const std::pair<std::size_t, ScopeId> heir = pool.greatest_claim();
+    const std::size_t inherited = is_open(heir.second) ? heir.first : 0;
+    ObjectId last;
+    idle.clear_and_dispose([&](const ScopeTie* tie) {
+        Instance& instance = handles_.at(tie->index);
+        if (++others <= inherited) return set_home(instance, heir.second);
+        if (others <= std::max(pool.warming_to(), pool.fixed_count())) return;
+        // Without memory it stays until it expires.
+        host_.call([&] { unused.push_back(instance.id()); });
+        if (!instance.locked() && instance.dependents() == 0) last = instance.id();
+    });
+    if (last) {
+        pool.outflow.expect(last, objects_);
+        pool.group.outflow.expect(last, objects_);
     }
-    unused.push_back(pool.record.terms.asset);
+    host_.call([&] { unused.push_back(pool.record.terms.asset); });
 }
 
 void ScopeBook::clear() noexcept {

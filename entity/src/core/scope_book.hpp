@@ -30,7 +30,8 @@ public:
     };
     using Stakes = List<Stake>;
 
-    explicit ScopeBook(const HandleTable& handles) noexcept : handles_(handles) {}
+    ScopeBook(HostCore& host, const ObjectPoolManager& objects, const HandleTable& handles) noexcept
+        : host_(host), objects_(objects), handles_(handles) {}
 
     // The scope is open in the next four.
 
@@ -46,9 +47,13 @@ public:
     /// For an instance that is being destroyed.
     static void forget(Instance& instance) noexcept;
 
-    /// The first step of a close: takes out the scope's stakes, and returns its live entities, oldest first.
-    std::vector<EntityHandle> begin_close(ScopeId scope, Stakes& stakes);
-    /// The last, once those are hidden: adds what the scope alone kept to `unused`.
+    /// The first step of a close: takes out the scope's stakes.
+    void begin_close(ScopeId scope, Stakes& stakes) noexcept;
+    /// Their live entities, oldest first.
+    [[nodiscard]] std::vector<EntityHandle> entities(const Stakes& stakes) const;
+    /// Takes instances off a stake's list up to the next whose entity is live in the scope. Null at the end.
+    Instance* take_entity(Stake& stake) const noexcept;
+    /// The last step, once that has come to the end for each: adds what the scope alone kept to `unused`.
     void end_close(ScopeId scope, Stakes& stakes, std::vector<ObjectId>& unused);
     /// For a shutdown, once all instances are gone.
     void clear() noexcept;
@@ -67,6 +72,8 @@ private:
     void take_stakes(Entry& entry, Stakes& stakes) noexcept;
     void leave_pool(ScopeId scope, Stake& stake, std::vector<ObjectId>& unused);
 
+    HostCore& host_;
+    const ObjectPoolManager& objects_;
     const HandleTable& handles_;
     IdMap<Entry> scopes_;
     IdMap<Stake> stakes_;

@@ -28,6 +28,11 @@ EBB_INLINE EntityHandle parent_handle(const World& world, const Instance& instan
     return world.handles.handle_of(*parent_of(instance));
 }
 
+EBB_INLINE bool waits_for_parent(const Instance& instance) {
+    const Instance* const parent = parent_of(instance);
+    return parent != nullptr && parent->use != Use::shown;
+}
+
 /// The caller has just written its options, in pieces of any size. A load that spans two of them would wait until every
 /// earlier store has reached the cache, so these read one number at a time.
 EBB_INLINE Vec3 just_written(const volatile Vec3& value) { return {value.x, value.y, value.z}; }
@@ -37,8 +42,8 @@ EBB_INLINE Quat just_written(const volatile Quat& value) { return {value.x, valu
 // call. `plain` says that `shows_plainly` has answered that for all of them at once.
 
 EBB_INLINE bool shows_plainly(const World& world, const InstancePool& pool, const Seat& idle, ScopeId scope) {
-    if (!pool.plain || !pool.in_passes || world.show_ended.heard() ||
-        idle.instance.has(Instance::linked | Instance::asleep)) [[unlikely]]
+    if (!pool.plain || !pool.in_passes || world.herald.posts_shows() || idle.instance.has(Instance::linked))
+        [[unlikely]]
         return false;
     if (scope && (scope != pool.last_scope || !ScopeBook::is_listed(idle, scope))) [[unlikely]]
         return false;
@@ -46,30 +51,47 @@ EBB_INLINE bool shows_plainly(const World& world, const InstancePool& pool, cons
     return state.shares_transform && state.shares_flags;
 }
 
-EBB_NOINLINE bool call_reset_hooks(World& world, Instance& instance, const ShowOptions& options) {
+template <bool plain>
+EBB_INLINE bool place(World& world, Instance& instance, NodeState& state, const ShowOptions& options) {
+    state.local = {just_written(options.position), just_written(options.rotation), just_written(options.scale)};
+    if (!plain && instance.has(Instance::linked) && instance.links()->usual_scale) [[unlikely]] {
+        if (options.scale == Transform().scale) state.local.scale = usual_scale(instance);
+    }
+    if (plain || state.shares_transform) return true;
+    return goes_on(instance,
+                   world.engine.call(instance, [&](Engine& engine, NodeId node) { engine.place(node, state.local); }));
+}
+
+EBB_NOINLINE bool reset_with_hooks(World& world, Instance& instance, const ShowOptions& options) {
+    const InstancePool& pool = instance.pool();
     Entity& entity = instance.entity();
-    const Reset mode = instance.pool().profile().reset;
+    const Reset mode = pool.reset;
     const auto step = [&](auto code) { return goes_on(instance, world.core.call(code)); };
-    if (mode == Reset::custom)
-        return step([&] { entity.on_reset(instance.pool().source.context(options, parent_handle(world, instance))); });
+    const auto last_hook = [&] { entity.on_reset(pool.source.context(options, parent_handle(world, instance))); };
     if (mode == Reset::full && instance.has(Instance::has_snapshot)) {
         if (!goes_on(instance, world.engine.call(instance, [](Engine& engine, NodeId node) { engine.restore(node); })))
             return false;
     }
-    return step([&] { entity.on_reset_physics(); }) && step([&] { entity.on_reset_visuals(); }) &&
-           step([&] { entity.on_reset_animation(); });
+    if (pool.type.hears_part_resets &&
+        !(step([&] { entity.on_reset_physics(); }) && step([&] { entity.on_reset_visuals(); }) &&
+          step([&] { entity.on_reset_animation(); }))) {
+        return false;
+    }
+    if (mode != Reset::custom)
+        return place<false>(world, instance, EntityAccess::node(entity), options) && step(last_hook);
+
+    // The hook is not told of the scale. So one that a show asks for is set after it, and taken back before the next.
+    const Vec3 unscaled = Transform().scale;
+    if (instance.has(Instance::scaled) && !step([&] { entity.set_scale(usual_scale(instance)); })) return false;
+    instance.set(Instance::scaled, options.scale != unscaled);
+    return step(last_hook) && (options.scale == unscaled || step([&] { entity.set_scale(options.scale); }));
 }
 
 template <bool plain>
-EBB_INLINE bool reset(World& world, Instance& instance, NodeState& state, Reset mode, const ShowOptions& options) {
-    if (!plain && mode != Reset::transform_only) {
-        if (!call_reset_hooks(world, instance, options)) return false;
-        if (mode == Reset::custom) return true;
-    }
-    state.local = {just_written(options.position), just_written(options.rotation), just_written(options.scale)};
-    if (plain || state.shares_transform) return true;
-    return goes_on(instance,
-                   world.engine.call(instance, [&](Engine& engine, NodeId node) { engine.place(node, state.local); }));
+EBB_INLINE bool reset(World& world, const InstancePool& pool, Instance& instance, NodeState& state,
+                      const ShowOptions& options) {
+    if (!plain && pool.resets) return reset_with_hooks(world, instance, options);
+    return place<plain>(world, instance, state, options);
 }
 
 EBB_NOINLINE bool move_in_engine(World& world, Instance& instance) {
@@ -92,8 +114,8 @@ EBB_INLINE bool leave_pool_node(World& world, Instance& instance, NodeState& sta
 }
 
 template <bool plain>
-EBB_INLINE bool activate(World& world, Instance& instance, NodeState& state, Activation mode) {
-    if (plain || (mode != Activation::custom && !instance.has(Instance::engine_active))) {
+EBB_INLINE bool activate(World& world, const InstancePool& pool, Instance& instance, NodeState& state) {
+    if (plain || (pool.activation != Activation::custom && !instance.has(Instance::engine_active))) {
         instance.set(Instance::engine_active);
         const auto tell = [](Engine& engine, NodeId node) { engine.set_active(node, true); };
         if (plain || state.shares_flags) {
@@ -102,7 +124,7 @@ EBB_INLINE bool activate(World& world, Instance& instance, NodeState& state, Act
             return false;
         }
     }
-    if (plain || (mode != Activation::sleep_wake && !instance.has(Instance::asleep))) return true;
+    if (plain || (!pool.type.hears_wake && !pool.type.hears_sleep)) return true;
     instance.set(Instance::asleep, false);
     return goes_on(instance, world.core.call([&] { instance.entity().on_wake(); }));
 }
@@ -115,17 +137,18 @@ EBB_INLINE void present(World& world, InstancePool& pool, const Seat& seat, cons
     Entity& entity = seat.entity();
     NodeState& state = EntityAccess::node(entity);
     if (!plain) instance.use = Use::preparing;
-    if (!plain && life != never) world.timers.set(instance, world.host.game_time(), life);
-    if (!reset<plain>(world, instance, state, pool.profile().reset, options) ||
-        !leave_pool_node<plain>(world, instance, state) ||
-        !activate<plain>(world, instance, state, pool.profile().activation)) {
+    if (!plain && life != never && !world.core.call([&] { world.timers.set(instance, world.host.game_time(), life); }))
+        return undo_show(instance);
+    if (!reset<plain>(world, pool, instance, state, options) || !leave_pool_node<plain>(world, instance, state) ||
+        !activate<plain>(world, pool, instance, state)) {
         return;
     }
+    if (!plain && waits_for_parent(instance) && !goes_on(instance, drift_if_parent_loads(instance))) return;
     if (!plain && !pool.in_passes) world.passes.list(pool);
     world.passes.enter(pool, seat);
     if (!plain && pool.ordered) ShowOrder::mark_shown(instance);
     instance.use = Use::shown;
-    if (!plain) announce_show(world, instance, ShowOutcome::shown, nullptr);
+    if (!plain) world.herald.announce_show(instance);
     const EntityHandle parent = plain ? EntityHandle() : parent_handle(world, instance);
     if (!world.core.call([&] { pool.type.show(entity, pool.source, options, parent, data); })) [[unlikely]]
         return undo_show(instance);
@@ -137,7 +160,8 @@ void on_loaded(World& world, EntityHandle handle, Result<AnyAsset> asset) {
     if (instance == nullptr) return;
     InstancePool& pool = instance->pool();
     const Hold hold(*instance);
-    const Result<> made = asset ? initialize(*instance, std::move(*asset)) : asset.error();
+    Result<> made = Error::literal(ErrorCode::out_of_memory, "there is no memory for an instance");
+    world.core.call([&] { made = asset ? initialize(*instance, std::move(*asset)) : asset.error(); });
     if (!instance->live()) {
         if (made) put_away(*instance);
     } else if (made) {
@@ -158,16 +182,19 @@ EBB_NOINLINE void request_asset(InstancePool& pool, Instance& instance, const Sh
     World& world = pool.world;
     ++pool.loading;
     ++world.loading;
+    using Limits = std::numeric_limits<std::int32_t>;
+    const auto priority = static_cast<std::int32_t>(std::clamp<std::int64_t>(
+        std::int64_t{pool.profile().priority} + options.priority, Limits::min(), Limits::max()));
     LoadTicket ticket;
     const bool returned = world.core.call([&] {
         ticket = world.resources.manager().load_any_async(
-            pool.record.asset, {.priority = options.priority, .scope = options.scope, .mount = pool.policy().mount},
+            pool.record.asset, {.priority = priority, .scope = options.scope, .mount = pool.policy().mount},
             [&world, handle = world.handles.handle_of(instance)](Result<AnyAsset> asset) {
                 on_loaded(world, handle, std::move(asset));
             });
     });
     if (instance.use != Use::loading) {
-        world.resources.abandon(ticket);
+        world.core.call([&] { world.resources.abandon(ticket); });
     } else if (ResourceSeam::accepted(ticket)) {
         instance.links()->pending->ticket = ticket;
     } else {
@@ -228,6 +255,7 @@ EBB_NOINLINE Result<Instance*> obtain(InstancePool& pool, const ShowOptions& opt
     // User code may drop the last spawner and tick, which would retire a pool that is still empty.
     ++pool.users;
     const Finally done([&pool] { --pool.users; });
+    pool.world.warmer.refill_if_fixed(pool);
     if (options.pooled_only) return Error::literal(ErrorCode::exhausted, "the pool has no idle instance");
     Result<Instance*> provided = provide_instance(pool, options.scope);
     if (!provided) return provided;
@@ -250,9 +278,14 @@ EBB_NOINLINE Result<Instance*> obtain(InstancePool& pool, const ShowOptions& opt
     return provided;
 }
 
-EBB_NOINLINE void link_use(World& world, Instance& instance, const ShowOptions& options) {
-    if (options.id != 0) world.by_caller_id.insert(options.id, links_of(instance));
-    if (options.parent) set_parent(instance, *world.handles.find(options.parent), options.socket);
+/// Gets all the memory that a use's Links will need.
+EBB_NOINLINE void make_links(World& world, Instance& instance, const ShowOptions& options) {
+    Links& links = links_of(instance);
+    if (options.parent) links_of(*world.handles.find(options.parent));
+    if (options.id == 0) return;
+    Finally undo([&links] { links.map_key = 0; });
+    world.by_caller_id.insert(options.id, links);
+    undo.dismiss();
 }
 
 /// From here on the entity is loading, and its handle works. No user code runs.
@@ -260,18 +293,21 @@ template <bool plain>
 EBB_INLINE EntityHandle begin_use(World& world, InstancePool& pool, const Seat& seat, const ShowOptions& options,
                                   bool linked) {
     Instance& instance = seat.instance;
-    instance.serial = world.handles.next_serial();
+    if (!plain) {
+        // These may find no memory. Until they have passed, leaving gives the instance back.
+        instance.use = Use::ended;
+        if (options.scope && !ScopeBook::is_listed(seat, options.scope)) world.scopes.list(instance, options.scope);
+        if (pool.ordered) pool.group.order.make_room();
+        if (linked || pool.lists_by_age()) make_links(world, instance, options);
+        if (options.scope) pool.last_scope = options.scope;
+    }
+    instance.serial = plain ? world.handles.next_serial() : world.herald.next_serial();
     const EntityHandle handle = world.handles.handle_of(seat);
     instance.set(Instance::in_scope, static_cast<bool>(options.scope));
-    if (!plain && options.scope) {
-        if (!ScopeBook::is_listed(seat, options.scope)) world.scopes.list(instance, options.scope);
-        pool.last_scope = options.scope;
-    }
     if (!plain && pool.ordered) pool.group.order.add(instance, pool.type.update_one);
     if (!plain) instance.use = Use::loading;
     if (!plain) pool.list_by_age(instance);
-    if (linked) [[unlikely]]
-        link_use(world, instance, options);
+    if (linked && options.parent) set_parent(instance, *world.handles.find(options.parent), options.socket);
     return handle;
 }
 
@@ -296,10 +332,12 @@ EBB_NOINLINE Result<EntityHandle> show_entity(InstancePool& pool, const ShowOpti
     const bool linked = options.parent || options.id != 0;
     const auto fail = [&world](const Error& error) {
         // A failure takes a serial too, so that the capacity of one pool shifts no other entity's.
-        world.handles.next_serial();
+        world.herald.next_serial();
         return error;
     };
     return guarded(world.core, [&]() -> Result<EntityHandle> {
+        if (pool.overridden()) [[unlikely]]
+            world.renewal.look_at(pool);
         if (linked || world.closed || (options.scope && options.scope != pool.last_scope)) {
             if (const Result<> valid = check_options(pool, options); !valid) return fail(valid.error());
         }

@@ -20,8 +20,9 @@ std::uint64_t append(OrderBlock& block, Instance& instance, std::uintptr_t entit
 
 }  // namespace
 
-void ShowOrder::add(Instance& instance, OrderBlock::Update update) {
-    if (blocks_.empty() || blocks_.back().filled == Row::places) blocks_.push_back(take_record<OrderBlock>());
+void ShowOrder::add_block() { blocks_.push_back(take_record<OrderBlock>()); }
+
+void ShowOrder::add(Instance& instance, OrderBlock::Update update) noexcept {
     append(blocks_.back(), instance, reinterpret_cast<std::uintptr_t>(&instance.entity()), update);
     blocks_.back().newest = instance.serial;
 }

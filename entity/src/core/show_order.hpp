@@ -33,8 +33,19 @@ struct alignas(Row::places) OrderBlock final : IReference, Hook<OrderBlock> {
 /// The live entities of a group, in the order of showing. Adding and removing are O(1).
 class ShowOrder {
 public:
-    /// For the newest use.
-    void add(Instance& instance, OrderBlock::Update update);
+    ShowOrder() = default;
+    ShowOrder(const ShowOrder&) = delete;
+    ShowOrder& operator=(const ShowOrder&) = delete;
+    ~ShowOrder() {
+        blocks_.clear_and_dispose([](OrderBlock* block) { give_back_record(*block); });
+    }
+
+    EBB_INLINE void make_room() {
+        if (blocks_.empty() || blocks_.back().filled == Row::places) [[unlikely]]
+            add_block();
+    }
+    /// For the newest use, after `make_room`.
+    void add(Instance& instance, OrderBlock::Update update) noexcept;
     EBB_INLINE static void mark_shown(const Instance& instance) noexcept {
         const Place place(instance.turn());
         place.block.shown |= std::uint64_t{1} << place.at;
@@ -58,6 +69,7 @@ private:
     /// A block with no more entries than this joins the one before it, so that memory and passes follow what is live.
     static constexpr unsigned few = 16;
 
+    void add_block();
     void tidy(OrderBlock& block) noexcept;
     /// Appends the live entries of `from` to `to`. They may be one block, which is then closed up.
     static void move_entries(OrderBlock& from, OrderBlock& to) noexcept;

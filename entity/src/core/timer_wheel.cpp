@@ -1,5 +1,7 @@
 #include "core/timer_wheel.hpp"
 
+#include <ebb/detail/finally.hpp>
+
 #include <algorithm>
 
 #include "core/links.hpp"
@@ -21,7 +23,9 @@ void TimerWheel::set_slowly(Instance& instance, Duration now, Duration at) {
     auto& timer = take_record<FarTimer>();
     timer.instance = &instance;
     timer.postponed = waits;
+    Finally undo([&timer] { give_back_record(timer); });
     (waits ? postponed_ : far_).set(timer, {at, instance.serial});
+    undo.dismiss();
     instance.set_timer(reinterpret_cast<std::byte*>(&timer));
     instance.set(Instance::timer_far);
 }
@@ -58,6 +62,11 @@ EBB_INLINE void TimerWheel::fetch_rest(std::size_t at) const noexcept {
 }
 
 void TimerWheel::open_slot(List<Block>& slot) {
+    std::size_t count = 0;
+    for (const Block& block : slot) count += block.count;
+    // The only step that can fail comes before any change.
+    if (count > sorted_.capacity()) sorted_.reserve(std::bit_ceil(count));
+    ++opened_;
     open_.splice(open_.end(), slot);
     for (Block& block : open_) {
         block.open = true;
@@ -88,7 +97,7 @@ TimerWheel::Timer* TimerWheel::first_near(Duration now) {
         close_slot();
         if (ring_blocks_ == 0) opened_ = slot_of(now);
         if (opened_ == slot_of(now)) return nullptr;
-        open_slot((*ring_)[++opened_ % ring_size]);
+        open_slot((*ring_)[(opened_ + 1) % ring_size]);
     }
 }
 
@@ -114,8 +123,10 @@ void TimerWheel::end_round() {
     while (!postponed_.empty()) {
         const FarKey key = postponed_.top_key();
         FarTimer& timer = postponed_.pop();
-        timer.postponed = false;
+        Finally undo([&] { postponed_.set(timer, key); });
         far_.set(timer, key);
+        undo.dismiss();
+        timer.postponed = false;
     }
     constexpr std::size_t usual_slot = 4096;
     if (sorted_.capacity() > usual_slot && sorted_.empty() && ring_blocks_ == 0) sorted_ = std::vector<Timer*>();

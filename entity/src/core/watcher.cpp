@@ -1,6 +1,36 @@
 #include "core/watcher.hpp"
 
+#include "core/placement.hpp"
+
 namespace ebb::detail {
+namespace {
+
+Condition& add_condition(Links& links) {
+    links.conditions.push_back(take_record<Condition>());
+    return links.conditions.back();
+}
+
+bool has_left(Instance& instance, Range& range) {
+    if (range.distance < 0) return false;
+    const Vec3 position = instance.entity().world_transform().position;
+    if (!instance.live()) return false;
+    if (!range.origin && place_is_known(instance)) range.origin = position;
+    const Vec3 away = position - range.origin.value_or(position);
+    // A float's square may be no float.
+    const auto square = [](double length) { return length * length; };
+    // So written that a position which is not a number is out of range.
+    return !(square(away.x) + square(away.y) + square(away.z) <= square(range.distance));
+}
+
+bool agrees(Instance& instance, Condition& condition) {
+    // Out of its place while it runs, so that it may hide its entity. One that throws is dropped.
+    std::function<bool(Entity&)> predicate = std::exchange(condition.predicate, nullptr);
+    const bool due = predicate(instance.entity());
+    if (instance.live()) condition.predicate = std::move(predicate);
+    return due;
+}
+
+}  // namespace
 
 Links& Watcher::watch(Instance& instance) {
     Links& links = links_of(instance);
@@ -8,38 +38,50 @@ Links& Watcher::watch(Instance& instance) {
     return links;
 }
 
-void Watcher::watch_distance(Instance& instance, float distance, std::optional<Vec3> origin) {
+void Watcher::watch_range(Instance& instance, const Range& range) {
     Links& links = watch(instance);
-    links.max_distance = distance;
-    links.origin = origin;
+    if (links.range.distance < 0) {
+        links.range = range;
+        return;
+    }
+    // A game may ask for the same in every frame.
+    for (Range* const known : {&links.range, links.conditions.empty() ? nullptr : &links.conditions.back().range}) {
+        if (known == nullptr || known->distance < 0 || known->origin != range.origin) continue;
+        known->distance = std::min(known->distance, range.distance);
+        return;
+    }
+    add_condition(links).range = range;
 }
 
-std::function<bool(Entity&)> Watcher::watch_predicate(Instance& instance, std::function<bool(Entity&)> predicate) {
-    watch(instance).predicate.swap(predicate);
-    return predicate;
+void Watcher::watch_predicate(Instance& instance, std::function<bool(Entity&)> predicate) {
+    add_condition(watch(instance)).predicate = std::move(predicate);
 }
 
 void Watcher::forget(Links& links) noexcept {
     links.signals = 0;
-    links.max_distance = -1;
+    links.range.distance = -1;
     if (std::exchange(links.watched, false)) unlink<Watched>(links);
+}
+
+void Watcher::drop_conditions(Links& links) noexcept {
+    while (!links.conditions.empty()) {
+        Condition& first = links.conditions.front();
+        const std::function<bool(Entity&)> predicate = std::exchange(first.predicate, nullptr);
+        links.conditions.pop_front();
+        give_back_record(first);
+    }
 }
 
 bool Watcher::is_due(Instance& instance) {
     Links& links = *instance.links();
-    if (links.max_distance >= 0) {
-        const Vec3 position = instance.entity().world_transform().position;
-        if (!links.origin) links.origin = position;
-        const Vec3 away = position - *links.origin;
-        // So written that a position which is not a number is out of range.
-        if (!(dot(away, away) <= links.max_distance * links.max_distance)) return true;
+    if (has_left(instance, links.range)) return true;
+    if (!instance.live() || links.conditions.empty()) return false;
+    // What a predicate adds waits for the next tick.
+    const Condition* const last = &links.conditions.back();
+    for (auto each = links.conditions.begin();; ++each) {
+        if (each->predicate ? agrees(instance, *each) : has_left(instance, each->range)) return true;
+        if (!instance.live() || &*each == last) return false;
     }
-    if (!links.predicate) return false;
-    // Out of its place while it runs, so that it may hide its entity or replace itself. One that throws is dropped.
-    std::function<bool(Entity&)> predicate = std::exchange(links.predicate, nullptr);
-    const bool due = predicate(instance.entity());
-    if (instance.live() && !links.predicate) links.predicate = std::move(predicate);
-    return due;
 }
 
 }  // namespace ebb::detail

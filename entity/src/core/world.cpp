@@ -1,8 +1,10 @@
 #include <ebb/detail/budget_meter.hpp>
+#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
 
+#include "core/attachment.hpp"
 #include "core/hide.hpp"
 
 namespace ebb::detail {
@@ -20,16 +22,27 @@ World::World(Host& owner, EntityManager& facade, const EntityOptions& chosen)
     : core(*HostCore::of(owner)),
       host(owner),
       manager(facade),
-      show_ended(owner.add<EventBus>()),
-      entity_hidden(owner.add<EventBus>()),
+      herald(owner, handles, passes),
       object_pools(owner.add<ObjectPoolManager>()),
       resources(owner.add<ResourceManager>()),
       engine(*this, core, handles, chosen.engine),
       timer_budget(usable_budget(chosen.auto_recycle_budget, EntityOptions().auto_recycle_budget)),
       pools({*this, host, object_pools, resources.manager(), handles, engine, passes, rules}),
-      scopes(handles),
-      warmer(*this, owner.add<EventBus>(), usable_budget(chosen.warmup_budget, EntityOptions().warmup_budget)) {
+      scopes(core, object_pools, handles),
+      warmer(*this, owner.add<EventBus>(), usable_budget(chosen.warmup_budget, EntityOptions().warmup_budget)),
+      renewal(*this),
+      shedder(core, pools.users(), resources, object_pools) {
     resources.listen(*this);
+}
+
+World::~World() {
+    if (!closed) resources.stop_listening(*this);
+}
+
+Result<> World::take_options(const EntityOptions& chosen) {
+    timer_budget = usable_budget(chosen.auto_recycle_budget, EntityOptions().auto_recycle_budget);
+    warmer.set_budget(usable_budget(chosen.warmup_budget, EntityOptions().warmup_budget));
+    return chosen.engine != nullptr ? engine.change_engine(*chosen.engine, pools.open_pools()) : Result<>();
 }
 
 Result<> World::check(std::string_view call) const {
@@ -50,35 +63,50 @@ Result<std::shared_ptr<InstancePool>> World::open_pool(Name group, Name asset, c
     if (!found) return found.error();
     const Result<PoolRecord*> record = pools.find_or_add(**found, asset, type);
     if (!record) return record.error();
-    if ((*record)->open) return (*record)->open;
-    const bool is_new = (*record)->name.empty();
-    std::shared_ptr<InstancePool> pool = pools.open(**record);
-    if (is_new) warmer.start_automatic(pool);
+    std::shared_ptr<InstancePool> pool = (*record)->open ? (*record)->open : pools.open(**record);
+    pools.want(*pool);
+    if (!std::exchange((*record)->started, true)) {
+        Finally undo([&record] { (*record)->started = false; });
+        warmer.start_automatic(pool);
+        undo.dismiss();
+    }
     return pool;
 }
 
 void World::update(const Tick& tick) {
     pools.review();
+    rules.warn_of_misspelled(groups);
+    renewal.update();
     warmer.update();
     if (passes.any_to_update()) Pass(*this).update_all(tick);
+    if (drifts != 0) follow_loading_parents(*this);
     hide_due(*this);
 }
 
 void World::on_close(ScopeId scope, std::vector<ObjectId>& unused) {
     ScopeBook::Stakes stakes;
-    const std::vector<EntityHandle> own = scopes.begin_close(scope, stakes);
+    scopes.begin_close(scope, stakes);
     warmer.cancel(scope);
-    hide_each(*this, own);
+    core.call([&] { hide_each(*this, scopes.entities(stakes)); });
+    // Any is left only if there was no memory to sort them.
+    for (ScopeBook::Stake& stake : stakes) {
+        while (Instance* const left = scopes.take_entity(stake)) hide_entity(*left, HideMode::recycle);
+    }
     scopes.end_close(scope, stakes, unused);
 }
 
 void World::shut_down() {
     if (std::exchange(closed, true)) return;
-    for (const auto& pool : pools.open_pools()) pool->plain = false;
+    pools.stop();
     warmer.cancel_all();
-    hide_all(*this, nullptr);
-    pools.shut_down();
-    scopes.clear();
+    // Each of these makes a list before it changes anything, and a lack of memory may pass.
+    const auto insist = [this](auto step) {
+        if (!core.call(step)) core.call(step);
+    };
+    insist([this] { hide_all(*this, nullptr); });
+    herald.stop();
+    insist([this] { pools.shut_down(); });
+    insist([this] { scopes.clear(); });
     resources.stop_listening(*this);
     engine.release_engine();
 }

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <ebb/detail/announcer.hpp>
-
+#include "core/herald.hpp"
+#include "core/placement.hpp"
 #include "core/pool_directory.hpp"
 #include "core/scope_book.hpp"
 #include "core/timer_wheel.hpp"
 #include "core/watcher.hpp"
+#include "policy/asset_shedder.hpp"
+#include "policy/renewal.hpp"
 #include "policy/warmer.hpp"
 
 namespace ebb::detail {
@@ -15,7 +17,10 @@ struct World final : ScopeListener {
     World(Host& owner, EntityManager& facade, const EntityOptions& chosen);
     World(const World&) = delete;
     World& operator=(const World&) = delete;
-    ~World() = default;
+    ~World();
+
+    /// It needs a Guard.
+    Result<> take_options(const EntityOptions& chosen);
 
     /// Refuses `call` on another thread and once shutdown has begun.
     [[nodiscard]] Result<> check(std::string_view call) const;
@@ -40,6 +45,8 @@ struct World final : ScopeListener {
 
     void on_close(ScopeId scope, std::vector<ObjectId>& unused) override;
     void add_progress(ScopeId scope, Progress& progress) const override { warmer.add_progress(scope, progress); }
+    void on_outdated(Name asset) override { renewal.on_outdated(asset); }
+    void shed_assets() override { shedder.shed(); }
 
     HostCore& core;
     Host& host;
@@ -47,25 +54,27 @@ struct World final : ScopeListener {
     bool closed = false;
     HandleTable handles;
     Passes passes;
-    Announcer<ShowEnded> show_ended;
-    Announcer<EntityHidden> entity_hidden;
+    Herald herald;
     ObjectPoolManager& object_pools;
     const ResourceSeam resources;
     EngineLink engine;
     TimerWheel timers;
-    const Budget timer_budget;
+    Budget timer_budget;
     Watcher watcher;
     /// The live entities that have a caller's id.
     IdMap<Links> by_caller_id;
     /// Entities that wait for their asset.
     std::size_t loading = 0;
-    /// The descendants that are being hidden; nested hides stack theirs on top.
-    std::vector<Instance*> hiding;
+    /// Shown entities whose parent is not.
+    std::size_t drifts = 0;
+    List<Drift> drifting;
     GroupTable groups;
     RuleBook rules;
     PoolDirectory pools;
     ScopeBook scopes;
     Warmer warmer;
+    Renewal renewal;
+    AssetShedder shedder;
 };
 
 }  // namespace ebb::detail

@@ -1,16 +1,26 @@
 #include "engines/node_store.hpp"
 
+#include "core/records.hpp"
+
 namespace ebb::detail {
 
 NodeStore::~NodeStore() {
-    for (const NodeId id : all()) destroy(id);
+    for (Page* const page : pages_) {
+        if (page == nullptr) continue;
+        for (std::uint32_t at = 0, left = page->used; left != 0; ++at) {
+            const std::uint64_t birth = page->nodes[at].birth;
+            if (birth == 0) continue;
+            --left;
+            destroy({birth << 32U | (page->number * page_size + at)});
+        }
+    }
 }
 
 void NodeStore::add_page() {
     if (free_numbers_.empty()) {
-        pages_.push_back(nullptr);
         // So that `destroy` allocates nothing.
-        free_numbers_.reserve(pages_.capacity());
+        free_numbers_.reserve(std::bit_ceil(pages_.size() + 1));
+        pages_.push_back(nullptr);
         free_numbers_.push_back(static_cast<std::uint32_t>(pages_.size() - 1));
     }
     auto& page = take_record<Page>();
@@ -38,6 +48,7 @@ NodeId NodeStore::create(Name name) {
 void NodeStore::destroy(NodeId id) noexcept {
     Node* const node = find(id);
     if (node == nullptr) return;
+    set_parent(*node, {});
     if (NodeDetails* const own = node->has_details != 0 ? find_details(id) : nullptr) {
         details_.erase(*own);
         give_back_record(*own);
@@ -47,6 +58,7 @@ void NodeStore::destroy(NodeId id) noexcept {
     *node = {.parent = {std::exchange(page.first_free, index % page_size)}};
     --size_;
     if (page.used-- == page_size) with_room_.push_back(page);
+    if (size_ == 0) child_counts_.reset();
     if (page.used != 0) return;
     unlink<Page>(page);
     pages_[page.number] = nullptr;
@@ -56,10 +68,36 @@ void NodeStore::destroy(NodeId id) noexcept {
 
 NodeDetails& NodeStore::details(NodeId id) {
     if (NodeDetails* const known = find_details(id)) return *known;
-    auto& added = take_record<NodeDetails>();
-    details_.insert(id.value, added);
+    NodeDetails& added = add_record(details_, id.value);
     find(id)->has_details = 1;
     return added;
+}
+
+bool NodeStore::is_above(NodeId node, NodeId other) {
+    constexpr std::size_t shallow = 32;
+    for (std::size_t depth = 0; other != node; ++depth) {
+        const Node* const at = find(other);
+        if (at == nullptr) return false;
+        if (depth == shallow) {
+            if (!child_counts_) count_children();
+            if (!child_counts_->contains(node)) return false;
+        }
+        other = at->parent;
+    }
+    return true;
+}
+
+void NodeStore::count_children() {
+    ChildCounts counts;
+    for (const NodeId id : all()) {
+        if (const NodeId parent = find(id)->parent) ++counts[parent];
+    }
+    child_counts_ = std::move(counts);
+}
+
+void NodeStore::count_move(NodeId from, NodeId to) {
+    if (to) ++(*child_counts_)[to];
+    if (const auto left = child_counts_->find(from); from && --left->second == 0) child_counts_->erase(left);
 }
 
 std::vector<NodeId> NodeStore::all() const {

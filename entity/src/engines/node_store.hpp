@@ -5,6 +5,9 @@
 #include <ebb/engine.hpp>
 
 #include <array>
+#include <optional>
+
+#include "engines/sockets.hpp"
 
 namespace ebb::detail {
 
@@ -21,19 +24,15 @@ struct Node {
 
 /// What few nodes have.
 struct NodeDetails final : IReference, IdMapHook<NodeDetails> {
-    using Sockets = std::vector<std::pair<Name, Transform>>;
-
     NodeState state;
     /// The parent's socket that it hangs from.
     Name socket;
     Sockets sockets;
-    Sockets remembered;
 
     void clear() override {
         state = {};
         socket = {};
         sockets.clear();
-        remembered.clear();
     }
 };
 
@@ -61,6 +60,15 @@ public:
     /// Makes them if need be. The node exists.
     NodeDetails& details(NodeId id);
 
+    /// Whether `node` is `other` or above it.
+    [[nodiscard]] bool is_above(NodeId node, NodeId other);
+    /// The node exists.
+    void set_parent(Node& node, NodeId parent) {
+        if (child_counts_) [[unlikely]]
+            count_move(node.parent, parent);
+        node.parent = parent;
+    }
+
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] std::vector<NodeId> all() const;
 
@@ -77,13 +85,19 @@ private:
         void clear() override {}
     };
 
+    using ChildCounts = std::unordered_map<NodeId, std::size_t>;
+
     void add_page();
+    void count_children();
+    void count_move(NodeId from, NodeId to);
 
     /// Null where one has gone back.
     std::vector<Page*> pages_;
     std::vector<std::uint32_t> free_numbers_;
     List<Page> with_room_;
     IdMap<NodeDetails> details_;
+    /// Of the nodes that have any. Only a tree that has been deep keeps them, so that a leaf need not search it.
+    std::optional<ChildCounts> child_counts_;
     std::size_t size_ = 0;
     std::uint32_t births_ = 0;
 };

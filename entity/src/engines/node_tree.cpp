@@ -1,3 +1,4 @@
+#include <ebb/diagnostics.hpp>
 #include <ebb/node_tree.hpp>
 
 #include <algorithm>
@@ -27,9 +28,7 @@ NodeId parent_in_tree(const Node& node) noexcept {
 
 const Transform* find_socket(const NodeStore& nodes, NodeId id, Name socket) {
     const NodeDetails* const details = socket.empty() ? nullptr : nodes.find_details(id);
-    if (details == nullptr) return nullptr;
-    const auto named = std::ranges::find(details->sockets, socket, &NodeDetails::Sockets::value_type::first);
-    return named != details->sockets.end() ? &named->second : nullptr;
+    return details != nullptr ? details->sockets.find(socket) : nullptr;
 }
 
 }  // namespace
@@ -53,22 +52,28 @@ void NodeTree::set_active(NodeId node, bool active) {
     if (NodeState* const state = state_of(*nodes_, node)) state->active = active;
 }
 
-void NodeTree::set_parent(NodeId node, NodeId parent, Name socket) {
+bool NodeTree::hang(NodeId node, NodeId parent, Name socket) {
     Node* const found = nodes_->find(node);
-    if (found == nullptr) return;
+    if (found == nullptr) return false;
+    if (parent && parent != found->parent && nodes_->is_above(node, parent)) [[unlikely]] {
+        detail::refuse(ErrorCode::cycle, "NodeTree: that parent would make the node its own ancestor");
+        return false;
+    }
     if (!socket.empty() || found->has_details != 0) nodes_->details(node).socket = socket;
-    found->parent = parent;
-    if (found->state == nullptr) return;
+    nodes_->set_parent(*found, parent);
+    if (found->state == nullptr) return true;
     found->state->parked = false;
     found->state->shares_flags = shares_flags_ && !parent;
+    return true;
 }
 
+void NodeTree::set_parent(NodeId node, NodeId parent, Name socket) { hang(node, parent, socket); }
+
 void NodeTree::park(NodeId node, NodeId pool_node) {
-    NodeTree::set_parent(node, pool_node, {});
-    if (NodeState* const state = state_of(*nodes_, node)) {
-        state->parked = true;
-        state->shares_flags = shares_flags_;
-    }
+    if (!hang(node, pool_node, {})) return;
+    NodeState& state = *state_of(*nodes_, node);
+    state.parked = true;
+    state.shares_flags = shares_flags_;
 }
 
 void NodeTree::place(NodeId node, const Transform& local) {
@@ -105,20 +110,22 @@ void NodeTree::share_state(NodeId node, NodeState& shared) {
 }
 
 void NodeTree::define_socket(NodeId node, Name socket, const Transform& local) {
-    if (!contains(node)) return;
-    NodeDetails::Sockets& sockets = nodes_->details(node).sockets;
-    std::erase_if(sockets, [&](const auto& each) { return each.first == socket; });
-    sockets.emplace_back(socket, local);
+    if (contains(node)) nodes_->details(node).sockets.define(socket, local);
 }
 
 bool NodeTree::has_socket(NodeId node, Name socket) const { return find_socket(*nodes_, node, socket) != nullptr; }
 
+Transform NodeTree::socket_transform(NodeId node, Name socket) const {
+    const Transform* const found = find_socket(*nodes_, node, socket);
+    return found != nullptr ? *found : Transform();
+}
+
 void NodeTree::snapshot(NodeId node) {
-    if (NodeDetails* const details = nodes_->find_details(node)) details->remembered = details->sockets;
+    if (NodeDetails* const details = nodes_->find_details(node)) details->sockets.remember();
 }
 
 void NodeTree::restore(NodeId node) {
-    if (NodeDetails* const details = nodes_->find_details(node)) details->sockets = details->remembered;
+    if (NodeDetails* const details = nodes_->find_details(node)) details->sockets.restore();
 }
 
 bool NodeTree::contains(NodeId node) const noexcept { return nodes_->find(node) != nullptr; }

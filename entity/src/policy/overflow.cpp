@@ -21,18 +21,6 @@ Error exhausted(const InstancePool& pool) {
     return refuse(ErrorCode::exhausted, fmt::format("{} has no idle instance, and {}", pool.label(), why));
 }
 
-bool evict_longest_idle(const Group& group) {
-    const InstancePool* chosen = nullptr;
-    std::optional<UseStamp> oldest;
-    for (const auto& [number, pool] : group.pools) {
-        const std::optional<UseStamp> stamp = pool->objects.longest_idle();
-        if (!stamp || (oldest && !(*stamp < *oldest))) continue;
-        chosen = pool;
-        oldest = stamp;
-    }
-    return chosen != nullptr && chosen->objects.evict_longest_idle();
-}
-
 bool hide_oldest(const InstancePool& pool) {
     // An instance whose hook is running, such as the caller's own, could not be reused yet.
     const auto oldest = std::ranges::find_if(pool.by_age(), [&](const Links& links) {
@@ -50,6 +38,7 @@ Result<Instance*> provide_instance(InstancePool& pool, ScopeId scope) {
     if (may_create && pool.has_room()) return create_spawned(pool, scope, false);
     pool.objects.count_exhaustion();
     const std::size_t in_group = pool.group.instances;
+    const std::size_t in_pool = pool.pooled();
     bool made_room = false;
     switch (pool.profile().overflow) {
         case Overflow::fail_fast:
@@ -67,7 +56,7 @@ Result<Instance*> provide_instance(InstancePool& pool, ScopeId scope) {
             }
             return create_spawned(pool, scope, false);
         case Overflow::recycle_oldest_idle:
-            made_room = may_create && pool.pooled() < pool.profile().hard_capacity && evict_longest_idle(pool.group);
+            made_room = may_create && pool.pooled() < pool.profile().hard_capacity && pool.group.idle.evict(true);
             break;
         case Overflow::recycle_oldest_active:
             made_room = hide_oldest(pool);
@@ -77,7 +66,8 @@ Result<Instance*> provide_instance(InstancePool& pool, ScopeId scope) {
     if (Instance* const freed = pool.spawn_idle()) return freed;
     // Taking another's place is allowed even in a group that its other pools have expanded beyond its limit.
     const bool has_place = pool.group.instances < std::max(pool.group.limit, in_group);
-    if (may_create && has_place && pool.pooled() < pool.profile().hard_capacity)
+    // In a pool that may not grow, the hidden entity's instance was one that had to go, and this replaces it.
+    if ((may_create || pool.pooled() < in_pool) && has_place && pool.pooled() < pool.profile().hard_capacity)
         return create_spawned(pool, scope, false);
     return exhausted(pool);
 }

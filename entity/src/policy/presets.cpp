@@ -32,11 +32,8 @@ Profile profiles::preset(Kind kind) {
             return make(kind, {16, 64, 128}, expand, 30, 300, 4, 20);
         case Kind::effect:
             return make(kind, {4, 16, 32}, drop_newest, 20, 120, 2, -10);
-        case Kind::enemy: {
-            Profile enemy = make(kind, {2, 8, 16}, expand, 60, 180, 1, 10);
-            enemy.activation = Activation::sleep_wake;
-            return enemy;
-        }
+        case Kind::enemy:
+            return make(kind, {2, 8, 16}, expand, 60, 180, 1, 10);
         case Kind::npc:
             return make(kind, {2, 8, 12}, expand, 60, 180, 1, 5);
         case Kind::pickup:

@@ -21,20 +21,6 @@ std::optional<Profile> find_profile(const PoolConfig& config, std::string_view n
     return kind ? std::optional(profiles::preset(static_cast<Kind>(*kind))) : std::nullopt;
 }
 
-std::string pattern_of(const Rule& rule) { return rule_spelling(rule.asset.value_or(rule.prefix)); }
-
-/// Whether `rule_spelling` changes nothing in it but letter case.
-bool is_plain(std::string_view name) {
-    char before = '/';
-    return std::ranges::none_of(name, [&](char c) {
-        const char previous = std::exchange(before, c);
-        return c == '\\' || (c == '/' && (previous == '/' || previous == '.'));
-    });
-}
-
-/// Greater wins.
-auto rank_of(const Rule& rule) { return std::tuple(rule.asset.has_value(), pattern_of(rule).size(), rule.priority); }
-
 using Found = std::vector<Problem>;
 
 void complain(Found& problems, std::string_view where, std::string what) {
@@ -92,7 +78,9 @@ void check_rule(const PoolConfig& config, const Rule& rule, Found& problems) {
     }
     if (!rule.profile.empty() && !find_profile(config, rule.profile)) {
         std::vector<std::string_view> known(kind_names.begin(), kind_names.end());
-        for (const auto& [name, profile] : config.profiles) known.push_back(name);
+        if (problems.size() < most_suggestions) {
+            for (const auto& [name, profile] : config.profiles) known.push_back(name);
+        }
         complain(
             problems, where,
             fmt::format("there is no profile \"{}\"{}", printable(rule.profile), did_you_mean(rule.profile, known)));
@@ -135,24 +123,7 @@ std::string rule_spelling(std::string_view name) {
     return fold_case(normal ? std::string_view(*normal).substr(0, normal->size() - 1) : name);
 }
 
-bool matches_asset(const Rule& rule, std::string_view spelled_asset) {
-    // Every pool is tried against every rule, so most are turned away here, without an allocation.
-    const std::string& written = rule.asset ? *rule.asset : rule.prefix;
-    const auto may_match = [](char a, char b) { return (a | 0x20) == (b | 0x20); };
-    const std::string_view compared = rule.asset ? spelled_asset : spelled_asset.substr(0, written.size());
-    if (!std::ranges::equal(written, compared, may_match) && is_plain(written)) return false;
-    return rule.asset ? spelled_asset == pattern_of(rule) : spelled_asset.starts_with(pattern_of(rule));
-}
-
-const Rule* find_rule(const PoolConfig& config, std::string_view group, std::string_view asset) {
-    const std::string spelled = rule_spelling(asset);
-    const Rule* best = nullptr;
-    for (const Rule& rule : config.rules) {
-        if ((!rule.group.empty() && rule.group != group) || !matches_asset(rule, spelled)) continue;
-        if (best == nullptr || rank_of(rule) > rank_of(*best)) best = &rule;
-    }
-    return best;
-}
+std::string pattern_of(const Rule& rule) { return rule_spelling(rule.asset.value_or(rule.prefix)); }
 
 Profile with_capacities(Profile profile, const Rule& rule) {
     const std::size_t ceiling = rule.hard_capacity.value_or(unlimited);

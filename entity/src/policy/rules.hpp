@@ -19,11 +19,12 @@ inline constexpr std::array<std::string_view, 5> phase_names{"app_initialize", "
 
 /// A name or prefix as rules compare it.
 std::string rule_spelling(std::string_view name);
-/// `spelled_asset` has been through `rule_spelling`.
-bool matches_asset(const Rule& rule, std::string_view spelled_asset);
+/// Its asset or its prefix, so spelled.
+std::string pattern_of(const Rule& rule);
 
-/// The rule in force, or null. The configuration is valid.
-const Rule* find_rule(const PoolConfig& config, std::string_view group, std::string_view asset);
+/// Each suggestion for a misspelled name takes a look at all names, so only the first so many get one.
+inline constexpr std::size_t most_suggestions = 32;
+
 /// Sets the capacities that the rule has, and moves the others as far as needed to stay in order.
 Profile with_capacities(Profile profile, const Rule& rule);
 Profile apply_rule(const PoolConfig& config, const Rule& rule, const Profile& group_profile);

@@ -1,16 +1,18 @@
+#include <ebb/detail/finally.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/creation.hpp"
-#include "policy/rules.hpp"
 
 namespace ebb {
 namespace detail {
 namespace {
+
+/// Of one pool's items that cannot go on in a tick, so many still learn how far the pool has come.
+constexpr std::size_t stalled_per_pool = 16;
 
 /// A pool whose rule says nothing of warm-up, or that has none, is warmed with the scene.
 WarmupPhase phase_of(const PoolPolicy& policy) {
@@ -19,12 +21,28 @@ WarmupPhase phase_of(const PoolPolicy& policy) {
     return ruled ? rule->phase : WarmupPhase::scene_load;
 }
 
-/// Counts all of an item's instances as done, but at most this many.
-void leave_at_most(WarmupItem& item, std::size_t most) noexcept {
-    if (most < item.left) item.job->outcome.progress.done += std::exchange(item.left, most) - most;
+/// What a tick may spend on looking at items, whether or not they create anything.
+Budget looks_for(const Budget& creations) {
+    constexpr std::size_t looks_each = 4;
+    constexpr std::size_t least = 64;
+    return {std::clamp(creations.count, least, unlimited / looks_each) * looks_each, creations.time};
 }
 
 }  // namespace
+
+template <class Change>
+void Warmer::change_progress(WarmupJob& job, Change change) noexcept {
+    change(job.outcome.progress);
+    if (!job.scope || job.refill) return;
+    if (const auto work = scopes_.find(job.scope.value); work != scopes_.end()) change(work->second.progress);
+}
+
+void Warmer::count_done(WarmupItem& item, std::size_t done) noexcept {
+    done = std::min(done, item.count);
+    if (done <= item.done) return;
+    change_progress(*item.job, [more = done - item.done](Progress& progress) { progress.done += more; });
+    item.done = done;
+}
 
 WarmupTicket Warmer::start(const std::vector<Goal>& goals, WarmupPhase phase, ScopeId scope) {
     if (scope && !world_.resources.is_open(scope)) {
@@ -33,27 +51,52 @@ WarmupTicket Warmer::start(const std::vector<Goal>& goals, WarmupPhase phase, Sc
     }
     const auto job = std::make_shared<WarmupJob>(
         WarmupJob{.outcome = {.id = ++ids_, .phase = phase}, .scope = scope, .warmer = this});
-    if (scope) scoped_jobs_[scope.value].push_back(job);
-    for (const Goal& goal : goals) {
-        InstancePool& pool = *goal.pool;
-        const std::size_t count = std::min({goal.count, pool.profile().hard_capacity, pool.group.limit});
-        const auto item = std::make_shared<WarmupItem>(WarmupItem{job, &pool, pool.profile().priority, count, count});
-        const auto behind = std::find_if(items_.rbegin(), items_.rend(),
-                                         [&](const auto& other) { return other->priority >= item->priority; });
-        items_.insert(behind.base(), item);
-        ++pool.users;
-        ++job->open_items;
-        job->items.push_back(item);
-        job->outcome.progress.total += count;
-        leave_at_most(*item, count - std::min(count, pool.pooled()));
-        if (scope) world_.scopes.claim(pool, scope, count);
-    }
-    if (goals.empty()) finish(*job);
+    begin(job, goals);
+    return WarmupTicket(job);
+}
+
+void Warmer::refill(InstancePool& pool, std::size_t count) noexcept {
+    const auto [claim, claimant] = pool.greatest_claim();
+    const ScopeId scope = count > pool.fixed_count() && claim >= count ? claimant : ScopeId();
+    if (world_.closed || std::max(pool.pooled(), pool.warming_to()) >= count) return;
+    if (scope && !world_.resources.is_open(scope)) return refill(pool, pool.fixed_count());
+    world_.core.call([&] {
+        // Its id only files it, and is no ticket's.
+        const WarmupJob job{.outcome = {.id = ~++serials_}, .scope = scope, .warmer = this, .refill = true};
+        begin(std::make_shared<WarmupJob>(job), {{pool.record.open, count}});
+    });
+}
+
+void Warmer::begin(const std::shared_ptr<WarmupJob>& job, const std::vector<Goal>& goals) {
+    Finally undo([&] { cancel(*job); });
+    if (job->scope) scopes_[job->scope.value].running.emplace(job->outcome.id, job);
+    job->items.reserve(goals.size());
+    for (const auto& [pool, count] : goals)
+        add_item(job, *pool, std::min({count, pool->profile().hard_capacity, pool->group.limit}));
     // A copy, since a load runs user code, which may end the job.
-    for (const auto& item : std::vector(job->items)) {
+    const std::vector items = job->items;
+    undo.dismiss();
+    if (items.empty()) finish(*job);
+    for (const auto& item : items) {
         if (item->job) request_asset(item);
     }
-    return WarmupTicket(job);
+}
+
+void Warmer::add_item(const std::shared_ptr<WarmupJob>& job, InstancePool& pool, std::size_t count) {
+    const WarmupItem::Key key(pool.group.number, -std::int64_t{pool.profile().priority}, ++serials_);
+    const auto item = std::make_shared<WarmupItem>(WarmupItem{job, &pool, key, count});
+    if (job->scope && !job->refill) world_.scopes.claim(pool, job->scope, count);
+    if (!pool.warming()) pool.warming_turn = serials_;
+    waiting_.emplace(key, item);
+    Finally undo([&] { waiting_.erase(key); });
+    pool.begin_warming(count);
+    undo.dismiss();
+    ++pool.users;
+    ++job->open_items;
+    job->items.push_back(item);
+    change_progress(*job, [count](Progress& progress) { progress.total += count; });
+    // Otherwise the next tick tells whether they are here to stay.
+    if (!world_.object_pools.has_due_work()) count_done(*item, pool.pooled());
 }
 
 void Warmer::request_asset(const std::shared_ptr<WarmupItem>& item) {
@@ -66,61 +109,46 @@ void Warmer::request_asset(const std::shared_ptr<WarmupItem>& item) {
             return;
         }
         item->ticket = world_.resources.manager().load_any_async(
-            pool->record.asset, {.priority = item->priority, .scope = scope, .mount = pool->policy().mount},
-            [item](Result<AnyAsset> asset) {
-                if (item->job) item->asset = std::move(asset);
+            pool->record.asset, {.priority = pool->profile().priority, .scope = scope, .mount = pool->policy().mount},
+            [this, item](Result<AnyAsset> asset) {
+                if (item->job) make_ready(*item, std::move(asset));
             });
         outcome.reset();
         if (!ResourceSeam::accepted(item->ticket))
             outcome = Error::literal(ErrorCode::invalid_state, "the load of its asset was refused");
     });
     if (!item->job) {
-        world_.resources.abandon(item->ticket);
-    } else if (outcome) {
-        item->asset = std::move(outcome);
+        world_.core.call([&] { world_.resources.abandon(item->ticket); });
+    } else if (outcome && !item->asset) {
+        make_ready(*item, std::move(*outcome));
     }
 }
 
-std::vector<std::shared_ptr<InstancePool>> Warmer::ruled_pools(WarmupPhase phase) {
-    const std::shared_ptr<const PoolConfig> config = world_.rules.config();
-    std::vector<const Group*> typed;
-    for (const Group& group : world_.groups.all()) {
-        if (group.type != nullptr) typed.push_back(&group);
-    }
+void Warmer::make_ready(WarmupItem& item, Result<AnyAsset> asset) noexcept {
+    item.asset = std::move(asset);
+    auto node = waiting_.extract(item.key);
+    const auto [group, rank, serial] = item.key;
+    node.key() = item.key = {rank, static_cast<std::int64_t>(item.pool->warming_turn), serial};
+    ready_.insert(std::move(node));
+}
+
+std::vector<std::shared_ptr<InstancePool>> Warmer::ruled_pools(WarmupPhase phase, const Group* only) {
     std::vector<std::shared_ptr<InstancePool>> opened;
-    std::optional<std::vector<std::string>> assets;
-    for (const Rule& rule : config->rules) {
-        if (rule.phase != phase || rule.prewarm == 0) continue;
-        for (const Group* const group : typed) {
-            // A rule without a group means the one group that has a type, if there is only one.
-            if (rule.group.empty() ? typed.size() != 1 : rule.group != group->name.view()) continue;
-            if (!rule.asset && !assets) assets = world_.resources.manager().list();
-            const std::vector<std::string> one{rule.asset.value_or("")};
-            for (const std::string& asset : rule.asset ? one : *assets) {
-                if (!matches_asset(rule, rule_spelling(asset))) continue;
-                if (find_rule(*config, group->name.view(), asset) != &rule) continue;
-                if (auto pool = world_.open_pool(group->name, asset, *group->type)) opened.push_back(std::move(*pool));
-            }
-        }
+    for (const auto& [group, asset] : world_.rules.targets(phase, world_.groups, only, world_.resources.manager())) {
+        if (auto pool = world_.open_pool(group->name, asset, *group->type)) opened.push_back(std::move(*pool));
     }
     return opened;
 }
 
-void Warmer::start_ruled_pools() {
-    groups_checked_ = false;
-    const auto named = ruled_pools(WarmupPhase::app_initialize);
-    std::unordered_set<const InstancePool*> warming;
-    for (const auto& item : items_) {
-        if (item->job && !item->job->outcome.cancelled && item->count >= item->pool->policy().usual_count())
-            warming.insert(item->pool);
-    }
-    for (const auto& pool : named) {
-        if (!warming.contains(pool.get()) && pool->pooled() < pool->policy().usual_count()) start_automatic(pool);
+void Warmer::start_ruled_pools(const Group* only) {
+    for (const auto& pool : ruled_pools(WarmupPhase::app_initialize, only)) {
+        if (std::max(pool->pooled(), pool->warming_to()) < std::min(pool->policy().usual_count(), pool->group.limit))
+            start_automatic(pool);
     }
 }
 
 WarmupTicket Warmer::start_phase(WarmupPhase phase, ScopeId scope) {
-    const auto referred_to = ruled_pools(phase);
+    const auto referred_to = ruled_pools(phase, nullptr);
     std::vector<Goal> goals;
     for (const auto& pool : world_.pools.wanted_pools()) {
         const std::size_t count = pool->policy().usual_count();
@@ -136,95 +164,155 @@ void Warmer::start_automatic(const std::shared_ptr<InstancePool>& pool) {
         start({{pool, pool->policy().usual_count()}}, WarmupPhase::app_initialize, {});
 }
 
-void Warmer::advance(WarmupItem& item, BudgetMeter& budget) {
+bool Warmer::must_yield(const WarmupItem& item) const noexcept {
+    const Group& group = item.pool->group;
+    if (group.limit == unlimited) return false;
+    const auto first = waiting_.lower_bound({group.number, std::numeric_limits<std::int64_t>::min(), 0});
+    return first != waiting_.end() && std::get<0>(first->first) == group.number &&
+           std::get<1>(first->first) < std::get<0>(item.key);
+}
+
+bool Warmer::drains(Outflow& outflow) const noexcept {
+    const ObjectPoolManager& objects = world_.object_pools;
+    return outflow.goes_on(objects) || (low_memory_in_ == world_.host.frame() && objects.has_due_work());
+}
+
+void Warmer::advance(WarmupItem& item, BudgetMeter& budget, BudgetMeter& pool_budget) {
     // Each turn starts afresh, since the hooks of a new instance may have ended the item.
     while (item.job && !item.job->outcome.cancelled) {
         InstancePool& pool = *item.pool;
-        // Shows and other warm-ups fill the pool too. What is left never grows, or trimming could keep it going.
-        leave_at_most(item, item.count - std::min(item.count, pool.pooled()));
-        if (!item.asset) return;
         const Result<AnyAsset> asset = *item.asset;
         if (!asset) return end(item, &asset.error());
-        if (item.left == 0 || !pool.has_room()) {
+        // Shows and other warm-ups fill the pool too, but what is on its way out does not count.
+        const bool draining = drains(pool.outflow);
+        count_done(item, draining ? item.made : pool.pooled());
+        // It makes no more than its count, or whatever takes them away could keep it going.
+        const bool full = pool.pooled() >= std::min(item.count, pool.profile().hard_capacity);
+        if (item.made == item.count || (full && !draining)) {
             // The pool's asset policy must hold even if its warm-up made no instance.
-            if (*asset) world_.pools.adopt_asset(pool, *asset);
+            world_.pools.adopt_asset(pool, *asset);
             return end(item, nullptr);
         }
-        const Budget own{pool.profile().warmup_batch_per_frame, pool.profile().warmup_frame_budget};
-        BudgetMeter& own_budget = pool_budgets_.try_emplace(pool.record.number, own).first->second;
-        if (budget.exhausted() || own_budget.exhausted()) return;
-        budget.spend();
-        own_budget.spend();
-        if (const Result<> made = create_idle(pool, *asset, item.job->scope); !made) return end(item, &made.error());
-        if (item.job) leave_at_most(item, item.left - 1);
+        if (full || must_yield(item) || budget.exhausted() || pool_budget.exhausted()) return;
+        if (!pool.has_room() && drains(pool.group.outflow)) return;
+        if (pool.has_room()) {
+            pool_budget.spend();
+            budget.spend();
+            if (const Result<> made = create_idle(pool, *asset, item.job->scope); !made)
+                return end(item, &made.error());
+            ++item.made;
+        } else if (item.job->refill && pool.group.idle.evict(false)) {
+            // Another pool has taken the places that this one lost, and does not need them.
+            budget.spend();
+        } else {
+            world_.pools.adopt_asset(pool, *asset);
+            const Error no_room(ErrorCode::exhausted, fmt::format("its group's limit is {}", pool.group.limit));
+            return end(item, &no_room);
+        }
     }
 }
 
-void Warmer::end(WarmupItem& item, const Error* failure) {
-    const std::shared_ptr<WarmupJob> job = std::exchange(item.job, nullptr);
-    if (!job) return;
-    InstancePool& pool = *std::exchange(item.pool, nullptr);
+void Warmer::end(WarmupItem& item, const Error* failure) noexcept {
+    if (!item.job) return;
+    const std::shared_ptr<WarmupJob> job = item.job;
+    InstancePool& pool = *item.pool;
     WarmupFinished& outcome = job->outcome;
-    std::optional<Error> named;
-    if (failure != nullptr && !outcome.cancelled) named = failure->within(fmt::format("warming {}", pool.label()));
+    if (outcome.cancelled) {
+        change_progress(*job, [rest = item.count - item.done](Progress& progress) { progress.total -= rest; });
+    } else {
+        // A reload may have lowered the hard capacity, which is no error, but they are missing all the same.
+        const std::size_t there = item.made == item.count ? item.count : std::min(item.count, pool.pooled());
+        change_progress(*job, [missing = item.count - there](Progress& progress) { progress.failed += missing; });
+        count_done(item, item.count);
+    }
+    if (!job->scope && !job->refill)
+        pool.record.warmed = std::max(pool.record.warmed, outcome.cancelled ? item.done : item.count);
+    const auto node = (item.asset ? ready_ : waiting_).extract(item.key);
+    item.job = nullptr;
+    item.pool = nullptr;
+    pool.end_warming(item.count);
     --pool.users;
-    outcome.progress.done += item.left;
-    outcome.progress.failed += named ? item.left : 0;
+
+    std::optional<Error> named;
+    if (failure != nullptr && !outcome.cancelled) {
+        named = *failure;
+        world_.core.call([&] { named = failure->within(fmt::format("warming {}", pool.label())); });
+    }
     if (!outcome.error) outcome.error = named;
     item.asset.reset();
-    world_.resources.abandon(item.ticket);
+    world_.core.call([&] { world_.resources.abandon(item.ticket); });
     if (--job->open_items == 0) finish(*job);
-    if (named) report(Severity::error, named->code(), named->message());
+    // The show that found the pool empty has been told, as its overflow policy says.
+    if (!named || (job->refill && named->code() == ErrorCode::exhausted)) return;
+    world_.core.call([&] { report(Severity::error, named->code(), named->message()); });
 }
 
-void Warmer::finish(WarmupJob& job) {
+void Warmer::finish(WarmupJob& job) noexcept {
     job.warmer = nullptr;
-    job.items.clear();
-    if (events_.has_subscribers<WarmupFinished>()) events_.post(job.outcome);
+    job.items = {};
+    if (!job.refill) world_.core.call([&] { events_.post(job.outcome); });
+    if (const auto work = scopes_.find(job.scope.value); work != scopes_.end())
+        work->second.running.erase(job.outcome.id);
 }
 
 void Warmer::update() {
-    if (!std::exchange(groups_checked_, true)) world_.rules.warn_of_misspelled(world_.groups);
-    if (items_.empty()) return;
-    for (const auto& job : std::exchange(cancelled_, {})) cancel(*job);
-    pool_budgets_.clear();
+    if (!cancelled_.empty()) {
+        for (const auto& job : std::exchange(cancelled_, {})) cancel(*job);
+    }
+    if (ready_.empty()) return;
     BudgetMeter budget(budget_);
-    for (auto item = items_.begin(); item != items_.end() && !budget.exhausted();) {
-        advance(**item, budget);
-        item = (*item)->job ? std::next(item) : items_.erase(item);
+    BudgetMeter looks(looks_for(budget_));
+    BudgetMeter pool_budget({});
+    std::int64_t pool_turn = 0;
+    std::size_t stalled = 0;
+    for (auto at = ready_.begin(); at != ready_.end() && !budget.exhausted() && !looks.exhausted(); looks.spend()) {
+        const std::shared_ptr<WarmupItem> item = at->second;
+        const auto [rank, turn, serial] = item->key;
+        if (std::exchange(pool_turn, turn) != turn) {
+            const Profile& profile = item->pool->profile();
+            pool_budget = BudgetMeter({profile.warmup_batch_per_frame, profile.warmup_frame_budget});
+            stalled = 0;
+        }
+        if (!world_.core.call([&] { advance(*item, budget, pool_budget); })) {
+            const Error no_memory = Error::literal(ErrorCode::out_of_memory, "there is no memory for an instance");
+            end(*item, &no_memory);
+        }
+        const bool enough = item->job && ++stalled == stalled_per_pool;
+        at = ready_.upper_bound({rank, turn, enough ? ~std::uint64_t{0} : serial});
     }
 }
 
-void Warmer::cancel(WarmupJob& job) {
+void Warmer::cancel(WarmupJob& job) noexcept {
     if (job.warmer == nullptr) return;
     job.outcome.cancelled = true;
-    for (const auto& item : std::vector(job.items)) end(*item, nullptr);
+    if (job.open_items == 0) return finish(job);
+    for (const auto& item : std::exchange(job.items, {})) end(*item, nullptr);
 }
 
 void Warmer::cancel(ScopeId scope) {
-    const auto jobs = scoped_jobs_.extract(scope.value);
-    if (jobs.empty()) return;
-    for (const auto& job : jobs.mapped()) cancel(*job);
+    const auto work = scopes_.extract(scope.value);
+    if (work.empty()) return;
+    for (const auto& [id, job] : work.mapped().running) cancel(*job);
 }
 
 bool Warmer::cancel_all() {
-    bool any = false;
-    for (const auto& item : items_) {
-        const std::shared_ptr<WarmupJob> job = item->job;
-        if (job) cancel(*job);
-        any |= job != nullptr;
+    const bool any = !waiting_.empty() || !ready_.empty();
+    for (Queue* const queue : {&ready_, &waiting_}) {
+        while (!queue->empty()) {
+            const std::shared_ptr<WarmupItem> item = queue->begin()->second;
+            item->job->outcome.cancelled = true;
+            end(*item, nullptr);
+        }
     }
     return any;
 }
 
 void Warmer::add_progress(ScopeId scope, Progress& progress) const {
-    const auto jobs = scoped_jobs_.find(scope.value);
-    if (jobs == scoped_jobs_.end()) return;
-    for (const auto& job : jobs->second) {
-        progress.done += job->outcome.progress.done;
-        progress.total += job->outcome.progress.total;
-        progress.failed += job->outcome.progress.failed;
-    }
+    const auto work = scopes_.find(scope.value);
+    if (work == scopes_.end()) return;
+    progress.done += work->second.progress.done;
+    progress.total += work->second.progress.total;
+    progress.failed += work->second.progress.failed;
 }
 
 }  // namespace detail
@@ -232,8 +320,9 @@ void Warmer::add_progress(ScopeId scope, Progress& progress) const {
 Progress WarmupTicket::progress() const noexcept { return job_ ? job_->outcome.progress : Progress(); }
 
 void WarmupTicket::cancel() const {
-    if (job_ && job_->warmer != nullptr && !std::exchange(job_->outcome.cancelled, true))
-        job_->warmer->cancel_soon(job_);
+    if (!job_ || job_->warmer == nullptr || job_->outcome.cancelled) return;
+    job_->warmer->cancel_soon(job_);
+    job_->outcome.cancelled = true;
 }
 
 std::uint64_t WarmupTicket::id() const noexcept { return job_ ? job_->outcome.id : 0; }

@@ -49,8 +49,12 @@ struct EntityType {
     std::size_t alignment;
     /// From place 0 of a row to each place.
     const std::uintptr_t* offsets;
-    /// Whether it has `on_hide`.
+    /// Whether it has `on_hide`; one of the three `on_reset_` hooks; `on_reset`; `on_wake`; `on_sleep`.
     bool hears_hide;
+    bool hears_part_resets;
+    bool hears_reset;
+    bool hears_wake;
+    bool hears_sleep;
     /// It makes the context, so that the compiler drops what `on_show` does not read.
     void (*show)(Entity& entity, const ShowSource& source, const ShowOptions& options, EntityHandle parent,
                  std::byte* data);
@@ -123,12 +127,27 @@ struct EBB_PER_BINARY EntityTypeOf {
         !requires { requires std::is_same_v<decltype(&T::on_update), void (Entity::*)(const Tick&)>; };
     static constexpr bool hears_hide =
         !requires { requires std::is_same_v<decltype(&T::on_hide), void (Entity::*)()>; };
+    static constexpr bool hears_part_resets = !requires {
+        requires std::is_same_v<decltype(&T::on_reset_physics), void (Entity::*)()>;
+        requires std::is_same_v<decltype(&T::on_reset_visuals), void (Entity::*)()>;
+        requires std::is_same_v<decltype(&T::on_reset_animation), void (Entity::*)()>;
+    };
+    static constexpr bool hears_reset =
+        !requires { requires std::is_same_v<decltype(&T::on_reset), void (Entity::*)(const SpawnContext&)>; };
+    static constexpr bool hears_wake =
+        !requires { requires std::is_same_v<decltype(&T::on_wake), void (Entity::*)()>; };
+    static constexpr bool hears_sleep =
+        !requires { requires std::is_same_v<decltype(&T::on_sleep), void (Entity::*)()>; };
 
     static constexpr EntityType value{.id = TypeId::of<T>(),
                                       .size = sizeof(T),
                                       .alignment = alignof(T),
                                       .offsets = offsets<sizeof(T)>.data(),
                                       .hears_hide = hears_hide,
+                                      .hears_part_resets = hears_part_resets,
+                                      .hears_reset = hears_reset,
+                                      .hears_wake = hears_wake,
+                                      .hears_sleep = hears_sleep,
                                       .show = &show,
                                       .update = updates ? &update : nullptr,
                                       .update_one = updates ? &update_one : nullptr,

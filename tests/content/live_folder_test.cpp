@@ -125,6 +125,7 @@ TEST(GrowingFolder, LosesASubfolderThatBecomesAPack) {
 }
 
 TEST(NoDescriptors, MakeNoFileMissingAndLeaveNoTrace) {
+    EBB_SKIP_IF_SANITIZED();
     const Folder folder{{"Art/rock.png", "rock"}, {"set.tsx", referring_to({"Art/rock.png"})}};
     const auto mount = folder.open();
     const DiagnosticsLog log;
@@ -141,6 +142,7 @@ TEST(NoDescriptors, MakeNoFileMissingAndLeaveNoTrace) {
 }
 
 TEST(NoDescriptors, DropNoReferenceAndFoolNoScanner) {
+    EBB_SKIP_IF_SANITIZED();
     const Folder folder{
         {"ebb.toml", "[dependencies]\n'a.bin' = 'art/ROCK.png'"}, {"a.bin", ""}, {"b.x", ""}, {"art/rock.png", ""}};
     ContentOptions options{.allow_missing = true};
@@ -155,6 +157,7 @@ TEST(NoDescriptors, DropNoReferenceAndFoolNoScanner) {
 }
 
 TEST(NoDescriptors, NeitherHideEbbTomlNorMakeAPackLoose) {
+    EBB_SKIP_IF_SANITIZED();
     const Folder folder{{"EBB.toml", "exclude = 'secret'"}, {"secret", ""}};
     const Folder packed;
     pack(folder.path(), packed.path()).value();
@@ -170,6 +173,7 @@ TEST(NoDescriptors, NeitherHideEbbTomlNorMakeAPackLoose) {
 }
 
 TEST(NoDescriptors, OnlyPostponeAReload) {
+    EBB_SKIP_IF_SANITIZED();
     const Folder folder{{"a", "old"}};
     const auto mount = folder.open();
     EXPECT_EQ(read_asset(*mount, "a"), "old");
@@ -310,11 +314,13 @@ TEST(MountThreads, FindBesideEachOtherAndBesidePollsAndSaves) {
     const Folder packed;
     pack(folder.path(), packed.path()).value();
     for (const auto& mount : {folder.open(), packed.open()}) {
+        const auto bundle = mount->open_bundle("d").value();
         std::vector<std::jthread> workers(3);
         for (std::jthread& worker : workers) {
-            worker = std::jthread([&mount] {
+            worker = std::jthread([&mount, &bundle] {
                 for (int i = 0; i < 80; ++i) {
-                    EXPECT_EQ(read_asset(*mount, "D/" + std::to_string(i) + ".TSX"), referring_to({"Shared"}));
+                    const AssetInfo info = mount->find("D/" + std::to_string(i) + ".TSX").value();
+                    EXPECT_EQ(as_text(bundle->read(info).value()), referring_to({"Shared"}));
                     EXPECT_THAT(outcome(mount->find("d/none")), StartsWith("not_found"));
                 }
             });

@@ -63,6 +63,7 @@ TEST_F(WatchedProfiles, TakeAWholeEditAtOnceAndARemovalAfterASecond) {
 }
 
 TEST_F(WatchedProfiles, TakeAnEditThatCouldNotBeReadAtFirst) {
+    EBB_SKIP_IF_SANITIZED();
     folder.write("p.toml", keeping(34));
     {
         const NoDescriptors shortage;

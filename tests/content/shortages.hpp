@@ -1,5 +1,8 @@
 #pragma once
 
+#include <ebb/detail/config.hpp>
+
+#include <gtest/gtest.h>
 #include <sys/resource.h>
 
 namespace ebb::test {
@@ -23,3 +26,7 @@ private:
 using NoDescriptors = Shortage<RLIMIT_NOFILE>;
 
 }  // namespace ebb::test
+
+/// Begins a test that uses NoDescriptors. The sanitizers' check of a virtual call opens a pipe, and fails without one.
+#define EBB_SKIP_IF_SANITIZED() \
+    if (EBB_ASAN) GTEST_SKIP() << "the sanitizers need descriptors of their own"

@@ -111,7 +111,8 @@ void Warmer::request_asset(const std::shared_ptr<WarmupItem>& item) {
         item->ticket = world_.resources.manager().load_any_async(
             pool->record.asset, {.priority = pool->profile().priority, .scope = scope, .mount = pool->policy().mount},
             [this, item](Result<AnyAsset> asset) {
-                if (item->job) make_ready(*item, std::move(asset));
+                // A call that threw may have made its request all the same.
+                if (item->job && !item->asset) make_ready(*item, std::move(asset));
             });
         outcome.reset();
         if (!ResourceSeam::accepted(item->ticket))

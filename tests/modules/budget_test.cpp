@@ -105,6 +105,41 @@ TEST_F(Budgets, AChainOfSweepsThatATickSetsOffIsSpreadToo) {
     }
 }
 
+TEST_F(Budgets, SoIsLettingGoOfAGreatManyDependencies) {
+    for (const bool low_memory : {false, true}) {
+        const Pool parts = make({.priority = -1});
+        const ObjectId scene = add(make(), 0);
+        for (int i = 0; i < 10'000; ++i) ASSERT_TRUE(pools.add_dependency(scene, add(parts, i)));
+        low_memory ? pools.signal_low_memory() : pools.collect_gradually({&scene, 1});
+        host.tick(0s);
+        EXPECT_FALSE(scene);
+        EXPECT_LT(parts.releasable_count(), 5000U);
+        for (int i = 0; i < 100 && pools.has_due_work(); ++i) host.tick(0s);
+        EXPECT_EQ(parts.size(), 0U);
+    }
+}
+
+TEST_F(Budgets, AndAShutdownInTheMiddleOfThatReleasesEverything) {
+    const Pool parts = make();
+    const ObjectId scene = add(make({.expire_after = 0s}), 0);
+    for (int i = 0; i < 10'000; ++i) ASSERT_TRUE(pools.add_dependency(scene, add(parts, i)));
+    host.tick(0s);
+    EXPECT_TRUE(pools.has_due_work());
+    host.shutdown();
+    EXPECT_EQ(released.size(), 10'001U);
+}
+
+TEST_F(Budgets, ACollectGoesOnWhereTheLastOneEndedAndComesRoundAgain) {
+    const Pool first = make();
+    const Pool second = make();
+    add(first, 1);
+    for (const int number : {2, 3}) add(second, number);
+    EXPECT_EQ(pools.collect({.count = 2}), 2U);
+    add(first, 4);
+    EXPECT_EQ(pools.collect({.count = 5}), 2U);
+    EXPECT_EQ(released, (Numbers{1, 2, 3, 4}));
+}
+
 TEST_F(Budgets, VisitsToPoolsWithNothingToReleaseAreSpreadToo) {
     for (int i = 0; i < 5000; ++i) make({.sweep_interval = 1s});
     host.tick(1s);
@@ -122,7 +157,7 @@ TEST_F(Budgets, SoIsCatchingUpWithManyNamesThatWereUsedAgain) {
     for (int i = 0; i < 10'000; ++i) pool.spawn(std::to_string(i)).reset();
     host.tick(6s);
     EXPECT_TRUE(released.empty() && pools.has_due_work());
-    for (int i = 0; i < 3; ++i) host.tick(0s);
+    for (int i = 0; i < 10; ++i) host.tick(0s);
     EXPECT_EQ(released, (Numbers{-1}));
 }
 

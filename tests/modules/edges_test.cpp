@@ -1,5 +1,8 @@
 #include <ebb/detail/pool_seam.hpp>
 
+#include <array>
+#include <random>
+#include <set>
 #include <stdexcept>
 
 #include "modules/pool_fixture.hpp"
@@ -56,7 +59,7 @@ TEST_F(Edges, GoWithAnObjectThatIsDestroyedUnderItsUser) {
     EXPECT_EQ(pools.collect(), 1U);
 }
 
-TEST_F(Edges, ASearchCostsWhatItsSmallerSideDoes) {
+TEST_F(Edges, ASearchCostsNoMoreThanItsSmallerSide) {
     Objects chain{&node()};
     for (std::size_t i = 0; i < 1000; ++i) {
         chain.push_back(&node());
@@ -68,8 +71,67 @@ TEST_F(Edges, ASearchCostsWhatItsSmallerSideDoes) {
     EXPECT_FALSE(LayerPool::depends_on(*chain.front(), apart, 4));
     EXPECT_FALSE(LayerPool::depends_on(apart, *chain.back(), 4));
     EXPECT_TRUE(LayerPool::depends_on(*chain.front(), *chain.back()));
-    EXPECT_FALSE(LayerPool::depends_on(*chain[600], *chain[400]));
-    EXPECT_TRUE(LayerPool::depends_on(*chain[600], *chain[400], 10)) << "it cannot tell so soon";
+    EXPECT_FALSE(LayerPool::depends_on(*chain[600], *chain[400], 0));
+}
+
+TEST_F(Edges, ASearchThatCannotTellInTimeSaysYes) {
+    std::array<Objects, 2> chains;
+    for (Objects& chain : chains) {
+        chain.push_back(&node());
+        for (std::size_t i = 0; i < 1000; ++i) {
+            chain.push_back(&node());
+            LayerPool::link(*chain.back(), *chain[i], false);
+        }
+    }
+    EXPECT_TRUE(LayerPool::depends_on(*chains[1].back(), *chains[0].front(), 10));
+    // Too far for a link to put in order, which later searches must allow for.
+    LayerPool::link(*chains[0].front(), *chains[1].back(), false);
+    EXPECT_TRUE(LayerPool::depends_on(*chains[0].back(), *chains[1].front()));
+    EXPECT_FALSE(LayerPool::depends_on(*chains[1].back(), *chains[0].front()));
+}
+
+TEST_F(Edges, ExactlyTheCyclesAreRefusedAsEdgesComeAndGo) {
+    constexpr std::size_t count = 60;
+    std::vector<ObjectId> ids(count);
+    for (ObjectId& id : ids) id = node().id();
+    std::vector<std::multiset<std::size_t>> needs(count);
+    const auto reaches = [&](std::size_t from, std::size_t to) {
+        std::set<std::size_t> seen{from};
+        for (std::vector<std::size_t> open{from}; !open.empty();) {
+            const std::size_t at = open.back();
+            open.pop_back();
+            std::ranges::copy_if(needs[at], std::back_inserter(open),
+                                 [&](auto next) { return seen.insert(next).second; });
+        }
+        return seen.contains(to);
+    };
+    std::mt19937 random(1);
+    for (int step = 0; step < 20'000; ++step) {
+        const std::size_t user = random() % count;
+        const std::size_t used = random() % count;
+        if (needs[user].size() > random() % 4) {
+            ASSERT_TRUE(pools.remove_dependency(ids[user], ids[needs[user].extract(needs[user].begin()).value()]));
+            continue;
+        }
+        const bool allowed = !reaches(used, user);
+        ASSERT_EQ(pools.add_dependency(ids[user], ids[used]).has_value(), allowed) << step;
+        if (allowed) needs[user].insert(used);
+    }
+}
+
+TEST_F(Edges, TheOrderHoldsWhereManyCrowdIntoOnePlace) {
+    ObjectBase& bottom = node();
+    Objects chain{&node()};
+    LayerPool::link(*chain.back(), bottom, false);
+    for (std::size_t i = 0; i < 3000; ++i) {
+        chain.push_back(&node());
+        LayerPool::link(*chain.back(), bottom, false);
+        LayerPool::link(*chain[i], *chain.back(), false);
+    }
+    for (std::size_t i = 0; i < 3000; ++i) {
+        ASSERT_FALSE(LayerPool::depends_on(*chain[i + 1], *chain[i], 0));
+        ASSERT_TRUE(LayerPool::depends_on(*chain[i], *chain[i + 1]));
+    }
 }
 
 TEST_F(Edges, WhyAliveAsksOnlyTheVetoesOfWhatKeepsTheObject) {

@@ -149,18 +149,23 @@ private:
         /// The payload, if it may be of a type derived from `type`.
         const IReference* base = nullptr;
         std::uint32_t type = 0;
+
+        /// Releases it as its own type, which is the fast way.
+        virtual void give_back() noexcept = 0;
     };
     template <class Event>
     struct Box final : Queued {
         std::optional<Event> value;
         void clear() override { value.reset(); }
+        void give_back() noexcept override { detail::give_back_record(*this); }
     };
     struct Carrier final : Queued {
         Ref<IReference> owner;
         void clear() override { owner.reset(); }
+        void give_back() noexcept override { detail::give_back_record(*this); }
     };
     struct GiveBack {
-        void operator()(Queued* event) const noexcept;
+        void operator()(Queued* event) const noexcept { event->give_back(); }
     };
     using Parcel = std::unique_ptr<Queued, GiveBack>;
     using Queue = detail::List<Queued>;

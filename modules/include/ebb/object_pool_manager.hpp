@@ -40,8 +40,8 @@ public:
     Result<> destroy(const AnyPool& pool);
 
     /// Keeps `used` until `user` is released or the dependency is removed. Any two objects of this manager will do, and
-    /// a repeated dependency counts again. Refused if it closes a cycle, which costs a search of what `used`
-    /// needs or of what needs `user`, whichever is less.
+    /// a repeated dependency counts again. Refused if it closes a cycle, which is O(1) to tell if objects
+    /// are linked from the bottom up or from the top down, and otherwise a search of those that lie between the two.
     Result<> add_dependency(ObjectId user, ObjectId used);
     /// O(the dependencies of `user` or the dependents of `used`, whichever are fewer).
     Result<> remove_dependency(ObjectId user, ObjectId used);

@@ -72,8 +72,6 @@ void Subscription::end() noexcept {
         handler->self = nullptr;
 }
 
-void EventBus::GiveBack::operator()(Queued* event) const noexcept { detail::give_back_record(*event); }
-
 EventBus::EventBus(Host& host) : host_(detail::HostCore::of(host)) {
     host_->on_shutdown_deliver(*this, [this](bool last) {
         if (last) shutdown();

@@ -9,13 +9,32 @@ namespace {
 
 using Needs = List<Edge, AtUser>;
 
-Vertex& vertex_of(PoolEntry& entry) {
+/// A layer's link is O(1), so it looks no further to keep the order.
+constexpr std::size_t steps_for_a_link = 256;
+/// So many needs are let go of at once, whatever the budget.
+constexpr std::size_t few_needs = 64;
+
+/// A new one goes where its first edge agrees with the order.
+Vertex& vertex_of(PoolEntry& entry, bool as_user) {
     ObjectLinks& links = links_of(entry);
-    if (links.vertex == nullptr) (links.vertex = &take_record<Vertex>())->entry = &entry;
-    return *links.vertex;
+    if (links.vertex != nullptr) return *links.vertex;
+    Vertex& vertex = *(links.vertex = &take_record<Vertex>());
+    vertex.entry = &entry;
+    vertex.graph = &entry.pool().set().graph;
+    List<Ordered> added;
+    added.push_back(vertex);
+    as_user ? vertex.graph->order.put_last(added) : vertex.graph->order.put_first(added);
+    return vertex;
+}
+
+void check_order(Edge& edge) noexcept {
+    if (edge.disorderly || edge.used->label < edge.user->label) return;
+    edge.disorderly = true;
+    ++edge.used->graph->disorderly_edges;
 }
 
 void erase(Edge& edge) noexcept {
+    if (std::exchange(edge.disorderly, false)) --edge.used->graph->disorderly_edges;
     unlink<AtUser>(edge);
     unlink<AtUsed>(edge);
     give_back_record(edge);
@@ -41,20 +60,26 @@ void put_aside(Needs& edges, Needs::iterator first, Needs& aside) noexcept {
     for (Edge& edge : aside) edge.user = nullptr;
 }
 
-/// One end of a search. It follows the lists `edges` to their `far` ends, one edge at a time.
+/// One end of a search. It follows the lists `edges` to their `far` ends, one edge at a time, and stays within `range`.
 template <auto edges, Vertex* Edge::*far>
 class Front {
 public:
-    Front(Vertex& start, std::uint64_t mark) noexcept : at_(&start), next_((start.*edges)[0].begin()), mark_(mark) {
-        start.visit = mark;
+    using Range = std::pair<std::uint64_t, std::uint64_t>;
+
+    Front(Vertex& start, Range range) noexcept
+        : start_(start), next_((start.*edges)[0].begin()), range_(range), mark_(++start.graph->searches) {
+        start.visit = mark_;
+        start.next_to_visit = nullptr;
     }
+
+    [[nodiscard]] std::uint64_t mark() const noexcept { return mark_; }
 
     /// Moves to an edge that it has not followed. Returns false if there is none.
     bool find_edge() noexcept {
         while (next_ == (at_->*edges)[list_].end()) {
             if (++list_ == (at_->*edges).size()) {
-                if (open_ == nullptr) return false;
-                at_ = std::exchange(open_, open_->next_to_visit);
+                if (at_ == last_) return false;
+                at_ = at_->next_to_visit;
                 list_ = 0;
             }
             next_ = (at_->*edges)[list_].begin();
@@ -65,30 +90,72 @@ public:
     /// Follows that edge. Returns whether it has met the other front.
     bool follow(std::uint64_t other_mark) noexcept {
         Vertex* const reached = (*next_++).*far;
-        if (object_at(reached) == nullptr || reached->visit == mark_) return false;
+        if (object_at(reached) == nullptr || reached->visit == mark_ || !within(*reached, range_)) return false;
         if (std::exchange(reached->visit, mark_) == other_mark) return true;
-        reached->next_to_visit = std::exchange(open_, reached);
+        reached->next_to_visit = nullptr;
+        last_ = last_->next_to_visit = reached;
         return false;
     }
 
+    /// Takes what it has reached in that range out of the order, and gives it sorted.
+    [[nodiscard]] List<Ordered> extract(Range range) const noexcept {
+        List<Ordered> taken;
+        for (Vertex* each = &start_; each != nullptr; each = each->next_to_visit) {
+            if (!within(*each, range)) continue;
+            unlink<Ordered>(*each);
+            taken.push_back(*each);
+        }
+        taken.sort([](const Ordered& a, const Ordered& b) { return a.label < b.label; });
+        return taken;
+    }
+
 private:
-    Vertex* at_;
+    static bool within(const Vertex& vertex, Range range) noexcept {
+        return range.first <= vertex.label && vertex.label <= range.second;
+    }
+
+    Vertex& start_;
+    Vertex* at_ = &start_;
+    Vertex* last_ = &start_;
     std::size_t list_ = 0;
     decltype((std::declval<Vertex&>().*edges)[0].begin()) next_;
-    Vertex* open_ = nullptr;
+    Range range_;
     std::uint64_t mark_;
 };
+
+/// Puts `used` before `user` in the order. Returns false if it depends on `user`, or `most_steps` do not tell.
+bool put_in_order(Vertex& used, Vertex& user, std::size_t most_steps) noexcept {
+    if (&used == &user) return false;
+    Graph& graph = *used.graph;
+    const bool trusted = graph.disorderly_edges == 0;
+    if (trusted && used.label < user.label) return true;
+    constexpr std::uint64_t highest = ~std::uint64_t{0};
+    Front<&Vertex::needs, &Edge::used> down(used, {trusted ? user.label : 0, highest});
+    Front<&Vertex::users, &Edge::user> up(user, {0, trusted ? used.label : highest});
+    for (std::size_t steps = 0;; ++steps) {
+        const bool down_has_ended = !down.find_edge();
+        if (down_has_ended || !up.find_edge()) {
+            if (used.label < user.label) return true;
+            List<Ordered> moved = down_has_ended ? down.extract({user.label, highest}) : up.extract({0, used.label});
+            down_has_ended ? graph.order.put_before(user, moved) : graph.order.put_after(used, moved);
+            return true;
+        }
+        if (steps == most_steps || (steps % 2 == 0 ? down.follow(up.mark()) : up.follow(down.mark()))) return false;
+    }
+}
 
 }  // namespace
 
 void link_objects(PoolEntry& user, PoolEntry& used, bool spawns, Maker maker) {
-    Vertex& from = vertex_of(user);
-    Vertex& to = vertex_of(used);
+    Vertex& from = vertex_of(user, true);
+    Vertex& to = vertex_of(used, false);
     used.pool().prepare_to_pin(used);
     auto& edge = take_record<Edge>();
     edge.user = &from;
     edge.used = &to;
     edge.spawns = spawns;
+    if (from.label < to.label) put_in_order(to, from, steps_for_a_link);
+    check_order(edge);
     from.needs[maker].push_back(edge);
     to.users[maker].push_back(edge);
     used.pool().pin(used);
@@ -112,7 +179,7 @@ bool unlink_objects(PoolEntry& user, PoolEntry& used) noexcept {
 void copy_edges(PoolEntry& from, PoolEntry& to) {
     Vertex* const source = find_vertex(from);
     if (source == nullptr || &from == &to) return;
-    Needs& copies = vertex_of(to).needs[by_layer];
+    Needs& copies = vertex_of(to, true).needs[by_layer];
     std::ptrdiff_t made = 0;
     Finally undo([&] {
         Needs undone;
@@ -129,7 +196,7 @@ void copy_edges(PoolEntry& from, PoolEntry& to) {
 }
 
 void relink_object(PoolEntry& user, const std::function<void()>& make_new) {
-    Vertex& vertex = vertex_of(user);
+    Vertex& vertex = vertex_of(user, true);
     Needs& needs = vertex.needs[by_layer];
     const SlotRef object = PoolCore::ref(user);
     Needs aside;
@@ -138,7 +205,10 @@ void relink_object(PoolEntry& user, const std::function<void()>& make_new) {
     Finally undo([&] {
         if (object.alive() == nullptr) return;
         needs.swap(aside);
-        for (Edge& edge : needs) edge.user = &vertex;
+        for (Edge& edge : needs) {
+            edge.user = &vertex;
+            check_order(edge);
+        }
         for (Edge& edge : aside) edge.user = nullptr;
     });
     make_new();
@@ -147,28 +217,29 @@ void relink_object(PoolEntry& user, const std::function<void()>& make_new) {
 
 void cut_users(Vertex& vertex) noexcept {
     vertex.entry = nullptr;
+    unlink<Ordered>(vertex);
     for (auto& users : vertex.users) {
         while (!users.empty()) erase(users.back());
     }
 }
 
-void drop_needs(Vertex& vertex) noexcept {
-    drop_all(vertex.needs[by_game]);
-    drop_all(vertex.needs[by_layer]);
+void drop_needs(Vertex& vertex, BudgetMeter* budget) noexcept {
+    std::size_t dropped = 0;
+    for (const Maker maker : {by_game, by_layer}) {
+        while (!vertex.needs[maker].empty()) {
+            if (budget != nullptr && ++dropped > few_needs) {
+                if (budget->exhausted()) return vertex.graph->unfinished.push_front(vertex);
+                budget->step();
+            }
+            drop(vertex.needs[maker].back());
+        }
+    }
     give_back_record(vertex);
 }
 
 bool reaches(PoolEntry& from, PoolEntry& to, std::size_t most_steps) noexcept {
-    if (&from == &to) return true;
-    if (find_vertex(from) == nullptr || find_vertex(to) == nullptr) return false;
-    const std::uint64_t down_mark = ++from.pool().set().searches;
-    const std::uint64_t up_mark = ++from.pool().set().searches;
-    Front<&Vertex::needs, &Edge::used> down(*find_vertex(from), down_mark);
-    Front<&Vertex::users, &Edge::user> up(*find_vertex(to), up_mark);
-    for (std::size_t steps = 0; down.find_edge() && up.find_edge(); ++steps) {
-        if (steps == most_steps || (steps % 2 == 0 ? down.follow(up_mark) : up.follow(down_mark))) return true;
-    }
-    return false;
+    if (find_vertex(from) == nullptr || find_vertex(to) == nullptr) return &from == &to;
+    return !put_in_order(*find_vertex(from), *find_vertex(to), most_steps);
 }
 
 }  // namespace ebb::detail

@@ -1,15 +1,31 @@
 #pragma once
 
+#include <ebb/detail/pool_core.hpp>
+
 #include <array>
 #include <functional>
 
 #include "pool/object_links.hpp"
+#include "pool/ordered_list.hpp"
 
 // The lifetime graph. An edge is in a list at each of its ends, so it is removed in O(1).
+//
+// Vertices are kept in an order in which each comes after what it needs. An edge that agrees with it closes no cycle,
+// and for one that does not, only the vertices between its ends are searched and moved.
 namespace ebb::detail {
 
 struct AtUser;
 struct AtUsed;
+
+/// What the vertices of one host share.
+struct Graph {
+    OrderedList order;
+    /// While there are any such edges, the order proves nothing.
+    std::size_t disorderly_edges = 0;
+    std::uint64_t searches = 0;
+    /// The vertices of objects that are gone, and had more needs than a tick could let go of.
+    List<Ordered> unfinished;
+};
 
 /// Who made an edge. Neither can remove the other's.
 enum Maker : std::uint8_t { by_layer, by_game };
@@ -20,12 +36,15 @@ struct Edge final : IReference, Hook<AtUser>, Hook<AtUsed> {
     Vertex* used = nullptr;
     /// It holds a spawn of `used` too.
     bool spawns = false;
+    /// It may go against the order: a layer made it, and putting that right would have been a long search.
+    bool disorderly = false;
 
     void clear() override {}
 };
 
 /// One object's edges, by their Maker and then oldest first.
-struct Vertex final : IReference {
+struct Vertex final : IReference, Ordered {
+    Graph* graph = nullptr;
     /// Null once the object is gone, and only its edges are left to drop.
     PoolEntry* entry = nullptr;
     std::array<List<Edge, AtUser>, 2> needs;
@@ -33,6 +52,8 @@ struct Vertex final : IReference {
     /// The last search that came here, and from which end.
     std::uint64_t visit = 0;
     Vertex* next_to_visit = nullptr;
+    /// While it is unfinished: where what it leaves unused is noted.
+    WorkList* cascade = nullptr;
 
     void clear() override { visit = 0; }
 };
@@ -57,8 +78,9 @@ void relink_object(PoolEntry& user, const std::function<void()>& make_new);
 
 /// For a release: takes the object out of the graph, and leaves only its needs.
 void cut_users(Vertex& vertex) noexcept;
-/// The rest of that: lets go of what it needed, and frees the vertex.
-void drop_needs(Vertex& vertex) noexcept;
+/// The rest of that: lets go of what it needed, and frees the vertex. If there is a budget and that runs out, the
+/// vertex joins the unfinished.
+void drop_needs(Vertex& vertex, BudgetMeter* budget) noexcept;
 
 /// Whether `from` is `to`, or depends on it by any path. True if `most_steps` edges do not tell.
 bool reaches(PoolEntry& from, PoolEntry& to, std::size_t most_steps = unlimited) noexcept;

@@ -38,6 +38,8 @@ using EvictionKey = std::pair<std::int32_t, UseStamp>;
 
 /// Empty lanes are kept up to this many, so that adding and releasing objects allocates nothing once warm.
 constexpr std::size_t kept_lanes = 32;
+/// Stepping over an object costs far less than correcting a key.
+constexpr int passed_in_a_step = 32;
 
 EvictionKey eviction_key(const PoolEntry& entry) noexcept { return {entry.home->priority, entry.stamp()}; }
 
@@ -90,7 +92,7 @@ struct IdleIndex::Lanes {
 
     /// For objects with no settings of their own, until their next use.
     Lane plain;
-    boost::container::map<std::pair<std::int32_t, std::optional<Duration>>, Lane> others;
+    boost::container::map<std::pair<std::optional<Duration>, std::int32_t>, Lane> others;
     IndexedHeap<EvictionKey, Lane, &Lane::eviction_position> by_eviction;
     IndexedHeap<Duration, Lane, &Lane::expiry_position> by_expiry;
     IndexedHeap<UseStamp, Lane, &Lane::age_position> by_age;
@@ -113,10 +115,10 @@ void IdleIndex::prepare(PoolEntry& entry) {
 void IdleIndex::set_lane(PoolEntry& entry, std::int32_t priority, std::optional<Duration> own_expiry) {
     if (priority == 0 && !own_expiry) return leave(entry);
     prepare(entry);
-    auto found = lanes_->others.find({priority, own_expiry});
+    auto found = lanes_->others.find({own_expiry, priority});
     if (found == lanes_->others.end()) {
         lanes_->make_room(lanes_->others.size() + 1);
-        found = lanes_->others.try_emplace({priority, own_expiry}).first;
+        found = lanes_->others.try_emplace({own_expiry, priority}).first;
         found->second.priority = priority;
         found->second.own_expiry = own_expiry;
     }
@@ -148,7 +150,7 @@ void IdleIndex::leave(PoolEntry& entry) noexcept {
     Lane& lane = *find_links(entry)->lane;
     if (--lane.members != 0 || lanes_->others.size() <= kept_lanes || &lane == &lanes_->plain) return;
     lanes_->dequeue(lane);
-    lanes_->others.erase({lane.priority, lane.own_expiry});
+    lanes_->others.erase({lane.own_expiry, lane.priority});
     lanes_->make_room(lanes_->others.size());
 }
 
@@ -236,7 +238,9 @@ bool IdleIndex::tidy(Heap& heap, KeyOf key_of, std::size_t& steps) {
     for (; !heap.empty(); --steps) {
         if (steps == 0) return false;
         auto& top = heap.top();
-        if (step_over(top)) continue;
+        int passed = 0;
+        while (passed < passed_in_a_step && step_over(top)) ++passed;
+        if (passed == passed_in_a_step) continue;
         const PoolEntry* const first = oldest(top);
         if (first != nullptr && key_of(*first) == heap.top_key()) break;
         queue(top);
@@ -324,7 +328,10 @@ void IdleIndex::set_expiry(Duration expiry) {
     expiry_ = expiry;
     if (!lanes_) return;
     queue(lanes_->plain);
-    for (auto& [key, lane] : lanes_->others) queue(lane);
+    for (auto& [key, lane] : lanes_->others) {
+        if (lane.own_expiry) break;
+        queue(lane);
+    }
 }
 
 }  // namespace ebb::detail

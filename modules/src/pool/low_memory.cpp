@@ -2,8 +2,6 @@
 
 #include <ebb/detail/finally.hpp>
 
-#include <limits>
-
 #include "pool/pool_set.hpp"
 #include "pool/sweep.hpp"
 
@@ -26,8 +24,10 @@ void LowMemory::signal() noexcept {
 
 bool LowMemory::has_work() const noexcept { return trim_.running() || (rounds_left_ != 0 && round_at_ <= set_.now); }
 
+bool LowMemory::is_cascading() const noexcept { return set_.cascade == &left_unused_; }
+
 std::uint32_t LowMemory::signal_to_spare_from() const noexcept {
-    return rounds_left_ != 0 && set_.cascade != &left_unused_ ? signals_ : 0;
+    return rounds_left_ != 0 && !is_cascading() ? signals_ : 0;
 }
 
 void LowMemory::revisit_from(PoolRank rank) noexcept {
@@ -39,7 +39,7 @@ void LowMemory::run(BudgetMeter& budget, const Budget& for_references) {
     const Finally done([this] { running_ = false; });
     while (rounds_left_ != 0 && round_at_ <= set_.now && walk(budget)) {
         owes_trim_ |= set_.release_chains(left_unused_, budget, ReleaseCause::low_memory) != 0;
-        if (!left_unused_.empty()) break;
+        if (!left_unused_.empty() || !set_.graph.unfinished.empty()) break;
         end_round();
     }
     trim_.run(for_references);
@@ -47,7 +47,7 @@ void LowMemory::run(BudgetMeter& budget, const Budget& for_references) {
 
 bool LowMemory::walk(BudgetMeter& budget) {
     const CascadeInto cascading(set_, left_unused_);
-    if (!next_) next_ = {std::numeric_limits<std::int32_t>::min(), 0};
+    if (!next_) next_ = lowest_rank;
     while (PoolCore* const pool = set_.first_from(*next_)) {
         if (budget.exhausted()) return false;
         const PoolRank rank = PoolSet::rank_of(*pool);

@@ -4,10 +4,13 @@
 #include <ebb/detail/pool_core.hpp>
 #include <ebb/detail/reference_trim.hpp>
 
+#include <limits>
+
 namespace ebb::detail {
 
 /// A pool's priority and serial.
 using PoolRank = std::pair<std::int32_t, std::uint64_t>;
+inline constexpr PoolRank lowest_rank{std::numeric_limits<std::int32_t>::min(), 0};
 
 /// Answers a low-memory signal over the coming ticks. A round walks the pools by rank and releases what was unused
 /// when the signal came, then what that has left unused; after it, the ReferencePool is trimmed. A round that met a
@@ -24,6 +27,7 @@ public:
     [[nodiscard]] bool has_work() const noexcept;
     /// The signal that must leave an object which becomes unused now, though its last use is older. Zero for none.
     [[nodiscard]] std::uint32_t signal_to_spare_from() const noexcept;
+    [[nodiscard]] bool is_cascading() const noexcept;
     /// So that a round does not miss a pool that changes its rank.
     void revisit_from(PoolRank rank) noexcept;
 

@@ -91,7 +91,7 @@ void PoolCore::finish_release(PoolEntry& entry) {
     // The wrapper is a user too, so it is cleared before what it depends on is let go.
     host_->call([&] { ObjectAccess::dispose(object); });
     if (links == nullptr) return;
-    if (vertex != nullptr) drop_needs(*vertex);
+    if (vertex != nullptr) set_->let_go_of_needs(*vertex);
     give_back_record(*links);
 }
 

@@ -130,7 +130,8 @@ void PoolSet::collect_gradually(std::span<const ObjectId> objects) {
 
 bool PoolSet::has_due_work() const noexcept {
     if (closed || hostless) return false;
-    return (chores_ & signalled) != 0 || !gradual_.empty() || low_memory.has_work() || scheduler.has_work();
+    return (chores_ & signalled) != 0 || !gradual_.empty() || !graph.unfinished.empty() || low_memory.has_work() ||
+           scheduler.has_work();
 }
 
 void PoolSet::update() {
@@ -140,9 +141,10 @@ void PoolSet::update() {
     const Finally done([this] { tick_meter_ = nullptr; });
     if (chores_.load(std::memory_order_relaxed) != 0) {
         if ((chores_.exchange(in_progress) & signalled) != 0) low_memory.signal();
+        finish_letting_go(&budget);
         low_memory.run(budget, host->tick_budget);
         release_chains(gradual_, budget);
-        if (!low_memory.active() && gradual_.empty()) chores_ &= ~unsigned{in_progress};
+        if (!low_memory.active() && gradual_.empty() && graph.unfinished.empty()) chores_ &= ~unsigned{in_progress};
     }
     scheduler.run(budget);
 }
@@ -154,6 +156,25 @@ void PoolSet::catch_up() {
     if ((chores_.exchange(0) & signalled) != 0) low_memory.signal();
     BudgetMeter budget({});
     low_memory.run(budget, {});
+}
+
+void PoolSet::let_go_of_needs(Vertex& vertex) noexcept {
+    // Any other list of work ends with the call that a hook has made.
+    const bool can_wait =
+        tick_meter_ != nullptr && (cascade == nullptr || cascade == &gradual_ || low_memory.is_cascading());
+    vertex.cascade = cascade;
+    drop_needs(vertex, can_wait ? tick_meter_ : nullptr);
+    if (!graph.unfinished.empty()) chores_ |= in_progress;
+}
+
+void PoolSet::finish_letting_go(BudgetMeter* budget) noexcept {
+    while (!graph.unfinished.empty() && (budget == nullptr || !budget->exhausted())) {
+        auto& vertex = static_cast<Vertex&>(graph.unfinished.front());
+        graph.unfinished.pop_front();
+        WorkList* const outer = std::exchange(cascade, vertex.cascade);
+        drop_needs(vertex, budget);
+        cascade = outer;
+    }
 }
 
 void PoolSet::shed(PoolCore& pool) {
@@ -203,20 +224,30 @@ std::size_t PoolSet::collect(std::span<const ObjectId> objects) {
 }
 
 std::size_t PoolSet::collect(BudgetMeter& budget) {
+    finish_letting_go(budget.can_interrupt() ? &budget : nullptr);
     WorkList work;
     std::size_t released = 0;
-    // A release can end a veto, which nothing signals, so passes repeat until one frees nothing.
-    for (std::size_t before = unlimited; released != before && !budget.exhausted();) {
-        before = released;
-        for (const Pool& pool : by_priority()) {
-            if (budget.exhausted()) break;
-            {
-                const CascadeInto cascading(*this, work);
-                released += pool->release_unused(budget);
-            }
-            released += release_chains(work, budget);
+    // A budget goes on where the last one ended, so that many calls walk the pools no more often than one.
+    PoolRank next = std::exchange(collect_from_, lowest_rank);
+    if (!budget.limited()) next = lowest_rank;
+    // A release can end a veto, which nothing signals, so passes repeat until a whole one frees nothing.
+    for (std::size_t before = next == lowest_rank ? 0 : unlimited; !budget.exhausted();) {
+        PoolCore* const pool = first_from(next);
+        if (pool == nullptr) {
+            if (std::exchange(before, released) == released) return released;
+            next = lowest_rank;
+            continue;
         }
+        next = rank_of(*pool);
+        {
+            const CascadeInto cascading(*this, work);
+            released += pool->release_unused(budget);
+        }
+        released += release_chains(work, budget);
+        if (!pool->sweep_unfinished_ || !budget.exhausted()) ++next.second;
+        budget.step();
     }
+    collect_from_ = next;
     return released;
 }
 

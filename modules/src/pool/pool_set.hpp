@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "pool/dependencies.hpp"
 #include "pool/low_memory.hpp"
 #include "pool/release_scheduler.hpp"
 
@@ -67,6 +68,11 @@ public:
     /// Without a host, does now what a tick would have done for other threads' calls.
     void catch_up();
 
+    /// For an object that has been released. A tick does this under its budget.
+    void let_go_of_needs(Vertex& vertex) noexcept;
+    /// Goes on with what ticks have left of that. Without a budget, it comes to the end.
+    void finish_letting_go(BudgetMeter* budget = nullptr) noexcept;
+
     /// Sweeps a pool that is over capacity, now or after the release in progress.
     void shed(PoolCore& pool);
 
@@ -80,14 +86,14 @@ public:
     ReleaseScheduler scheduler{*this};
     LowMemory low_memory{*this};
     std::uint32_t sample_period = 0;
-    std::uint64_t searches = 0;
+    Graph graph;
     bool closed = false;
     /// No tick will come.
     bool hostless = false;
 
 private:
     enum Chore : unsigned {
-        /// `gradual_` or `low_memory` may have work.
+        /// `gradual_`, `low_memory` or the graph may have work.
         in_progress = 1U << 0U,
         /// Another thread has signalled low memory. A flag needs no memory, unlike the host's inbox.
         signalled = 1U << 1U,
@@ -111,6 +117,8 @@ private:
     /// During `update`. The sweeps that its releases set off spend it too.
     BudgetMeter* tick_meter_ = nullptr;
     WorkList gradual_;
+    /// Where the last `collect` ran out of budget.
+    PoolRank collect_from_ = lowest_rank;
     std::uint64_t serials_ = 0;
 };
 

@@ -15,7 +15,7 @@ constexpr std::int64_t last_in_line = std::numeric_limits<std::int64_t>::max();
 /// How many pools a tick with a budget lines up.
 constexpr std::size_t most_arrivals = 2048;
 /// What working out a pool's time may spend on its index. A visit does the rest, under the budget.
-constexpr std::size_t tidying_steps = 32;
+constexpr std::size_t steps_to_schedule = 32;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ Duration ReleaseScheduler::due(PoolCore& pool) const {
     const Duration retry = !idle.has_aside() ? never : idle.has_recalled() ? clock_.now : pool.retry_at_;
     if (pool.size_ <= options.floor) return retry;
     if (!pool.over() && idle.earliest_deadline() > clock_.now) return std::min(retry, idle.earliest_deadline());
-    if (std::size_t steps = tidying_steps; !idle.tidy(steps)) return clock_.now;
+    if (std::size_t steps = steps_to_schedule; !idle.tidy(steps)) return clock_.now;
     const PoolEntry* const lowest = pool.over() ? idle.next_to_evict() : nullptr;
     return std::min(
         {retry, idle.earliest_deadline(), lowest != nullptr ? after(lowest->last_use, options.surplus_delay) : never});

@@ -88,6 +88,7 @@ void SlotTable::free(std::uint32_t index) noexcept {
 std::vector<SlotRef> SlotTable::occupied() const {
     std::vector<SlotRef> result;
     for (const Row& row : rows_) {
+        if (row.free == all_free) continue;
         for (Slot& slot : row.block->slots) {
             if (slot.entry != nullptr) result.push_back({&slot, slot.current()});
         }

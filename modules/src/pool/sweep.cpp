@@ -10,6 +10,8 @@ constexpr std::size_t few_vetoes = 32;
 /// How many of many one shed asks. More than an add brings, so that all get their turn.
 constexpr int asked_in_turn = 2;
 constexpr std::size_t tidying_steps = 64;
+/// One of those moves an item through a heap, which misses the cache several times.
+constexpr std::size_t cost_of_tidying = 4;
 
 }  // namespace
 
@@ -61,10 +63,10 @@ bool Sweep::tidy() {
         std::size_t steps = tidying_steps;
         if (pool_.idle_.tidy(steps)) {
             // The first steps are part of the last release.
-            if (steps < tidying_steps / 2) budget_.step(tidying_steps - steps);
+            if (steps < tidying_steps / 2) budget_.step((tidying_steps - steps) * cost_of_tidying);
             return true;
         }
-        budget_.step(tidying_steps);
+        budget_.step(tidying_steps * cost_of_tidying);
         if (!may_go_on()) return false;
     }
 }

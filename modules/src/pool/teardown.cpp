@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "report/retention.hpp"
 
@@ -78,6 +77,7 @@ private:
 }  // namespace
 
 void release_unspawned(PoolSet& set) {
+    set.finish_letting_go();
     WorkList work;
     for (const PoolSet::Pool& pool : set.by_creation()) {
         if (!pool->labels().reserved()) pool->for_each([&](PoolEntry& entry) { work.push_back(PoolCore::ref(entry)); });
@@ -95,6 +95,7 @@ void release_unspawned(PoolSet& set) {
 void destroy_pools(PoolSet& set, std::span<const PoolSet::Pool> pools, bool report_leaks) {
     for (const PoolSet::Pool& pool : pools) set.close(pool);
     const PoolSet::Releasing releasing(set);
+    set.finish_letting_go();
     Teardown teardown(set);
     teardown.run(pools);
     if (report_leaks) teardown.report_leaks();
@@ -102,8 +103,9 @@ void destroy_pools(PoolSet& set, std::span<const PoolSet::Pool> pools, bool repo
 
 void destroy_all_pools(PoolSet& set) {
     set.closed = true;
+    set.finish_letting_go();
     if (std::vector<PoolSet::Pool> all; attempt([&] { all = set.by_creation(); })) return destroy_pools(set, all, true);
-    while (PoolCore* const first = set.first_from({std::numeric_limits<std::int32_t>::min(), 0})) {
+    while (PoolCore* const first = set.first_from(lowest_rank)) {
         const PoolSet::Pool pool = first->shared_from_this();
         destroy_pools(set, {&pool, 1}, true);
     }

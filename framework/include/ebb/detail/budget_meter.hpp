@@ -33,9 +33,9 @@ public:
     void limit_steps() noexcept {
         if (left_ < unlimited / 2 / steps_per_call) steps_left_ = std::max(left_, fewest_calls) * steps_per_call;
     }
-    [[nodiscard]] bool limits_steps() const noexcept { return steps_left_ <= unlimited / 2; }
+    [[nodiscard]] bool limited() const noexcept { return deadline_ != never || left_ <= unlimited / 2; }
     /// Whether steps can use it up.
-    [[nodiscard]] bool can_interrupt() const noexcept { return deadline_ != never || limits_steps(); }
+    [[nodiscard]] bool can_interrupt() const noexcept { return deadline_ != never || steps_left_ <= unlimited / 2; }
 
     static Duration clock() noexcept { return std::chrono::steady_clock::now().time_since_epoch(); }
 

@@ -185,8 +185,8 @@ public:
     /// are left out. O(those edges).
     [[nodiscard]] static std::vector<ObjectBase*> used_by(const ObjectBase& user);
     [[nodiscard]] static std::vector<ObjectBase*> users_of(const ObjectBase& used);
-    /// Whether `user` is `used`, or depends on it by any path. It searches from both ends in turn, so it costs what the
-    /// smaller side does, and answers true if `most_steps` edges do not tell.
+    /// Whether `user` is `used`, or depends on it by any path. Unless the order of the graph rules that out in O(1),
+    /// it searches from both ends in turn, and answers true if `most_steps` edges do not tell.
     [[nodiscard]] static bool depends_on(ObjectBase& user, ObjectBase& used, std::size_t most_steps = unlimited);
 
 private:

@@ -86,6 +86,7 @@ public:
     template <class Visit>
     void for_each(Visit visit) const {
         for (std::size_t row = 0; row < rows_.size(); ++row) {
+            if (rows_[row].free == all_free) continue;
             for (std::size_t i = 0; i < SlotBlock::size - 1 && row < rows_.size(); ++i) {
                 if (PoolEntry* const entry = rows_[row].block->slots[i].entry) visit(*entry);
             }
@@ -96,6 +97,7 @@ public:
 
 private:
     static constexpr std::uint32_t none = ~std::uint32_t{0};
+    static constexpr std::uint32_t all_free = ~std::uint32_t{0} >> 1U;
 
     struct Row {
         SlotBlock* block = nullptr;

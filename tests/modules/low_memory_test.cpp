@@ -128,15 +128,16 @@ TEST_F(LowMemory, DestroysIdleReferencesUnderTheBudget) {
     EXPECT_EQ(ReferencePool::stats<Note>().bytes, 0U);
 }
 
-TEST_F(LowMemory, AndGradualCollectionNeedNoTickWithoutAHost) {
+TEST_F(LowMemory, GradualCollectionAndBatchesNeedNoTickWithoutAHost) {
     ObjectPoolManager alone;
-    const Pool pool = alone.create<Probe>("alone").value();
+    const Pool pool = alone.create<Probe>("alone", {.capacity = 2, .batch = 1}).value();
+    add(pool, 0);
     const ObjectId first = add(pool, 1);
     add(pool, 2);
     alone.collect_gradually({&first, 1});
-    EXPECT_EQ(released, (Numbers{1}));
+    EXPECT_EQ(released, (Numbers{0, 1}));
     alone.signal_low_memory();
-    EXPECT_EQ(released, (Numbers{1, 2}));
+    EXPECT_EQ(released, (Numbers{0, 1, 2}));
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ using std::chrono::seconds;
 
 /// Pool 0 is single-spawn, pool 1 multi-spawn.
 constexpr int pool_count = 2;
+/// Seconds after which a low-memory signal has stopped asking vetoes.
+constexpr int veto_rounds = 10;
 
 struct Model {
     struct Item {
@@ -141,6 +143,7 @@ enum class Verb : std::uint8_t {
     wait,
     sweep,
     collect,
+    low_memory,
     stop
 };
 
@@ -158,6 +161,7 @@ struct Step final : rc::state::Command<Model, System> {
                                                  {20, Verb::wait},
                                                  {10, Verb::sweep},
                                                  {5, Verb::collect},
+                                                 {5, Verb::low_memory},
                                                  {1, Verb::stop}});
     int a = *rc::gen::resize(100, rc::gen::inRange(0, 720));
     int b = *rc::gen::resize(100, rc::gen::inRange(0, 720));
@@ -189,7 +193,7 @@ struct Step final : rc::state::Command<Model, System> {
         } else if (verb == Verb::limit) {
             model.pools[pool] = {static_cast<std::size_t>(b % 12), 1 + b % 7};
             model.sweep(pool);
-        } else if (verb == Verb::collect) {
+        } else if (verb == Verb::collect || verb == Verb::low_memory) {
             const auto any = [](const Model::Item&) { return true; };
             while (model.release_one(0, any) || model.release_one(1, any)) {
             }
@@ -200,6 +204,7 @@ struct Step final : rc::state::Command<Model, System> {
         if (verb == Verb::veto) item.veto = b % 2 == 0;
         if (verb == Verb::rank) item.priority = b % 4;
         if (verb == Verb::wait) model.now += b % 3;
+        if (verb == Verb::low_memory) model.now += veto_rounds;
         if (verb == Verb::sweep) model.sweep(pool);
     }
 
@@ -229,6 +234,15 @@ struct Step final : rc::state::Command<Model, System> {
             const bool linked = system.manager.add_dependency(system.ids[id], system.ids[used]).has_value();
             RC_ASSERT(linked == !model.reaches(used, id));
             if (linked) system.users.emplace(used, id);
+        }
+    }
+
+    void signal_low_memory(System& system) const {
+        system.manager.set_tick_budget({.count = static_cast<std::size_t>(1 + b % 3)});
+        system.manager.signal_low_memory();
+        for (int round = 0; round < veto_rounds; ++round) {
+            system.host.tick(seconds(1));
+            while (system.manager.has_due_work()) system.host.tick(seconds(0));
         }
     }
 
@@ -265,6 +279,7 @@ struct Step final : rc::state::Command<Model, System> {
         if (verb == Verb::wait) system.host.tick(seconds(b % 3));
         if (verb == Verb::sweep) pool.sweep();
         if (verb == Verb::collect) system.manager.collect();
+        if (verb == Verb::low_memory) signal_low_memory(system);
         if (verb == Verb::stop) system.host.shutdown();
 
         ++steps_run;

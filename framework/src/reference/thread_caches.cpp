@@ -62,7 +62,7 @@ ThreadCache* open_thread_cache(Shelf& shelf) noexcept {
     if (ending) return nullptr;
     attempt([&] {
         if (table == nullptr) {
-            table = new CacheTable();
+            table = std::make_unique<CacheTable>().release();
             close_at_thread_exit();
         }
         if (table->size() <= shelf.index()) table->resize(shelf.index() + 1);

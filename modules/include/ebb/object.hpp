@@ -41,7 +41,7 @@ public:
 
     /// If it throws, the spawn is undone.
     virtual void on_spawn() {}
-    /// The spawn ends even if this throws, but it must not throw when a Lease is dropped, reset or assigned to.
+    /// The spawn ends even if this throws.
     virtual void on_unspawn() {}
     /// The object's handles are stale already. What it depends on is still alive.
     virtual void on_release(ReleaseCause /*cause*/) {}

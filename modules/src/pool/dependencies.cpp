@@ -55,7 +55,7 @@ void drop_all(Needs& edges) noexcept {
 }
 
 /// Moves edges out of the sight of their user, which may be released before they are dropped.
-void put_aside(Needs& edges, Needs::iterator first, Needs& aside) noexcept {
+void put_aside(Needs& edges, const Needs::iterator& first, Needs& aside) noexcept {
     aside.splice(aside.end(), edges, first, edges.end());
     for (Edge& edge : aside) edge.user = nullptr;
 }

@@ -49,7 +49,7 @@ Result<> PoolCore::configure(const PoolOptions& options) {
     set_->scheduler.schedule(*this);
     const bool limits_changed = options.capacity != old.capacity || options.byte_budget != old.byte_budget ||
                                 options.expire_after != old.expire_after;
-    if (limits_changed && options.batch == unlimited) guarded(*host_, [this] { sweep(std::nullopt); });
+    if (limits_changed && !waits_for_ticks()) guarded(*host_, [this] { sweep(std::nullopt); });
     return {};
 }
 

@@ -88,8 +88,6 @@ public:
     std::uint32_t sample_period = 0;
     Graph graph;
     bool closed = false;
-    /// No tick will come.
-    bool hostless = false;
 
 private:
     enum Chore : unsigned {

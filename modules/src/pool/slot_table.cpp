@@ -7,7 +7,7 @@
 namespace ebb::detail {
 namespace {
 
-static_assert(sizeof(SlotBlock) == alignof(SlotBlock));
+static_assert(sizeof(SlotBlock) == alignof(SlotBlock));  // NOLINT(misc-redundant-expression)
 
 /// An empty pool keeps this many, so that one that empties all the time takes no lock for it.
 constexpr std::size_t most_idle_blocks = 32;

@@ -20,6 +20,8 @@ struct PoolClock {
     Duration now{};
     /// Since the clock last moved.
     std::uint32_t uses = 0;
+    /// No tick will come.
+    bool hostless = false;
     /// While set, objects that become idle or lose their last dependent are noted here, to be released in turn.
     WorkList* cascade = nullptr;
 };
@@ -276,7 +278,8 @@ private:
     void leave_bucket(NameBucket& bucket) noexcept;
     void finish_release(PoolEntry& entry);
     [[nodiscard]] bool over() const noexcept { return size_ > options_.capacity || bytes_ > options_.byte_budget; }
-    void update_sheds() noexcept { sheds_ = over() && options_.batch == unlimited; }
+    [[nodiscard]] bool waits_for_ticks() const noexcept { return options_.batch != unlimited && !clock_->hostless; }
+    void update_sheds() noexcept { sheds_ = over() && !waits_for_ticks(); }
     void update_plain() noexcept;
 
     HostCore* host_;

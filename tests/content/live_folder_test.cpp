@@ -295,16 +295,16 @@ TEST(Polling, ReportsAFileWhoseDependenciesChangeWithItsFolder) {
     EXPECT_EQ(one_round(*mount), Names{"a.tsx"});
 }
 
-TEST(MountThreads, AreAllowedUnlessTheGameHasAScanner) {
+TEST(MountThreads, LookUpLooseFilesUnlessTheGameHasAScanner) {
     const Folder folder{{"a", ""}};
     const Folder packed;
     pack(folder.path(), packed.path()).value();
     ContentOptions options;
     options.scanners.remove(".obj");
-    EXPECT_TRUE(folder.open(options)->thread_safe());
+    EXPECT_TRUE(folder.open(options)->finds_on_workers());
     options.scanners.add(".tmx", [](ScanFile&) -> Result<References> { return References(); });
-    EXPECT_FALSE(folder.open(options)->thread_safe());
-    EXPECT_TRUE(packed.open(options)->thread_safe());
+    EXPECT_FALSE(folder.open(options)->finds_on_workers());
+    EXPECT_FALSE(packed.open()->finds_on_workers()) << "its look-ups cost less than the way to a worker";
 }
 
 TEST(MountThreads, FindBesideEachOtherAndBesidePollsAndSaves) {

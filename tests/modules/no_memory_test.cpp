@@ -4,36 +4,12 @@
 #include <ebb/host.hpp>
 #include <ebb/keyed_pools.hpp>
 
-#include <cstdlib>
 #include <thread>
 
-#include "support/references_in_use.hpp"
+#include "support/failing_new.hpp"
 #include "support/test_allocator.hpp"
 
 #if __cpp_exceptions
-namespace {
-
-/// The allocation that fails, counted from now, and whether all later ones do too.
-constinit std::atomic<long> countdown{0};
-constinit std::atomic<bool> keeps_failing{false};
-
-void* allocate_unless_due(std::size_t size) noexcept {
-    if (countdown == 1 && keeps_failing) return nullptr;
-    return countdown != 0 && --countdown == 0 ? nullptr : std::malloc(std::max<std::size_t>(size, 1));
-}
-
-}  // namespace
-
-// NOLINTBEGIN(misc-new-delete-overloads)
-[[gnu::noinline]] void* operator new(std::size_t size) {
-    if (void* const memory = allocate_unless_due(size)) return memory;
-    throw std::bad_alloc();
-}
-void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return allocate_unless_due(size); }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
-// NOLINTEND(misc-new-delete-overloads)
-
 namespace ebb::test {
 namespace {
 
@@ -89,31 +65,6 @@ void play(Host& host, KeyedPools& keyed, const std::string& suffix) {
     host.tick(1min);
     pools.collect();
     static_cast<void>(pools.destroy(single));
-}
-
-/// Runs `scenario` with each of its allocations failing in turn.
-void fail_each_allocation(const std::function<void()>& scenario, const std::function<void()>& afterwards) {
-    const DiagnosticsHandler previous = set_diagnostics_handler([](const Diagnostic&) {});
-    for (const bool lasting : {false, true}) {
-        bool reached = true;
-        long position = 0;
-        while (reached && !testing::Test::HasFailure()) {
-            ReferencePool::trim_all();
-            const std::uint64_t in_use = references_in_use();
-            keeps_failing = lasting;
-            countdown = ++position;
-            try {
-                scenario();
-            } catch (const std::bad_alloc&) {
-                EXPECT_LE(countdown, 1);
-            }
-            reached = countdown.exchange(0) <= 1;
-            afterwards();
-            EXPECT_EQ(references_in_use(), in_use) << "at allocation " << position;
-        }
-        EXPECT_GT(position, 50);
-    }
-    set_diagnostics_handler(previous);
 }
 
 TEST(NoMemory, TheHostWorksOnAfterAnyFailedAllocation) {

@@ -331,6 +331,93 @@ TEST(HotReload, ADependentThatKeepsFailingHoldsOneEarlierVersion) {
     EXPECT_EQ(rig.unloaded.size(), 9U);
 }
 
+TEST(HotReload, ADependentThatFailsIsTriedOnceForManyChanges) {
+    ReloadRig rig;
+    Names parts;
+    for (int i = 0; i < 20; ++i) rig.add(parts.emplace_back(numbered("", i)));
+    rig.add("level.t", parts);
+    const Asset<Text> level = rig.load("level.t");
+    rig.write("level.t", "malformed", parts);
+    for (int save = 1; save <= 3; ++save) {
+        for (const std::string& part : parts) rig.add(part);
+        rig.wait();
+        EXPECT_EQ(rig.log.size(), save);
+    }
+}
+
+TEST(HotReload, NewDependenciesObeyTheBudgetAndOtherLoadsGoOn) {
+    ReloadRig rig({.tick_budget = {.count = 8}});
+    rig.add("level.t");
+    rig.add("urgent.t");
+    const Asset<Text> level = rig.load("level.t");
+    Names parts;
+    for (int i = 0; i < 200; ++i) rig.add(parts.emplace_back(numbered("", i)));
+    rig.write("level.t", "new", parts);
+    rig.wait();
+    rig.request("urgent.t", {.priority = 1});
+    rig.tick();
+    EXPECT_EQ(rig.ended, Names{"urgent.t"});
+    while (rig.reloaded.empty()) {
+        rig.finished.clear();
+        rig.tick();
+        ASSERT_LE(rig.finished.size(), 8U);
+    }
+    EXPECT_EQ(level->uses.size(), 200U);
+}
+
+TEST(HotReload, ALoaderSeesNewValuesThroughTheHandlesInItsDependencies) {
+    struct Link {
+        Asset<Link> next;
+        std::string text;
+    };
+    struct LinkLoader {
+        static Link finish(const Bytes& bytes, const LoadContext& context) {
+            if (context.dependencies().empty()) return {{}, std::string(as_text(bytes))};
+            Link link{context.dependency<Link>(context.dependencies()[0].view()).value()};
+            const Link* last = link.next.get();
+            while (last->next) last = last->next.get();
+            link.text = last->text;
+            return link;
+        }
+    };
+    ReloadRig rig({.tick_budget = {.count = 1}});
+    rig.resources.add_loader({".l"}, LinkLoader()).value();
+    rig.add("a.l", {"b.l"});
+    rig.add("b.l", {"c.l"});
+    rig.add("c.l");
+    const Asset<Link> first = rig.resources.load<Link>("a.l").value();
+    rig.write("c.l", "new");
+    for (; rig.reloaded.empty(); rig.tick()) ASSERT_EQ(first->next->next->text, "c.l");
+    EXPECT_EQ(first->text, "new");
+}
+
+TEST(HotReload, AFileThatALabelAskedForIsAnnouncedWhenItAppears) {
+    ReloadRig rig;
+    EXPECT_NE(rig.try_load("a.t", {.mount = "base"}), "ok");
+    rig.wait();
+    rig.add("a.t");
+    rig.wait();
+    EXPECT_EQ(rig.changed, Names{"a.t"});
+}
+
+#if __cpp_exceptions
+TEST(HotReload, AnExceptionDoesNotLoseTheChange) {
+    for (Hook Journal::*const hook : {&Journal::on_find, &Journal::on_finish}) {
+        ReloadRig rig;
+        rig.add("a.t");
+        rig.add("d.t");
+        const Asset<Text> asset = rig.load("a.t");
+        rig.write("a.t", "new", {"d.t"});
+        rig.*hook = [](const std::string&) { throw std::runtime_error("boom"); };
+        EXPECT_THROW(rig.tick(), std::runtime_error);
+        rig.*hook = {};
+        if (hook == &Journal::on_finish) rig.add("d.t");
+        rig.wait();
+        EXPECT_EQ(asset->joined(), "new+d.t");
+    }
+}
+#endif
+
 TEST(HotReload, EveryHostOfOneContentSeesAChange) {
     ReloadRig first;
     ReloadRig second;

@@ -44,6 +44,32 @@ TEST(Patches, TheyWinAsSoonAsTheLastUseEnds) {
     }
 }
 
+TEST(Patches, TheyWinThoughACachedValueHasAHandleToWhatItNeedsOrLoaded) {
+    struct Keeper {
+        ResourceManager* resources;
+        [[nodiscard]] Asset<Text> finish(const Bytes& /*bytes*/, const LoadContext& context) const {
+            return (context.dependencies().empty() ? resources->load<Text>("skin.t")
+                                                   : context.dependency<Text>("skin.t"))
+                .value();
+        }
+    };
+    for (const Names& dependencies : {Names{"skin.t"}, Names()}) {
+        for (const bool in_use : {false, true}) {
+            Rig rig;
+            rig.resources.add_loader({".k"}, Keeper{&rig.resources}).value();
+            rig.add("model.k", dependencies);
+            rig.add("skin.t");
+            const auto load = [&] { return rig.resources.load<Asset<Text>>("model.k").value(); };
+            Asset<Asset<Text>> model = load();
+            if (!in_use) model.reset();
+            patch(rig, {{"skin.t", "patched"}});
+            EXPECT_EQ((*load())->text, in_use ? "skin.t" : "patched");
+            model.reset();
+            EXPECT_EQ((*load())->text, "patched");
+        }
+    }
+}
+
 TEST(Patches, AUserIsNotLoadedAgainWhileThatWouldChangeNothing) {
     Rig rig;
     rig.add("model.t", {"skin.t"});

@@ -23,7 +23,7 @@ public:
     }
     Result<std::unique_ptr<Bundle>> open_bundle(std::string_view name) override { return files_.open_bundle(name); }
     Names list() override { return files_.list(); }
-    [[nodiscard]] bool thread_safe() const override { return true; }
+    [[nodiscard]] bool finds_on_workers() const override { return true; }
 
 private:
     MemoryMount files_;
@@ -124,6 +124,21 @@ TEST(LookUps, SpellingsThatAreAllOnTheirWayBecomeOneLoad) {
     EXPECT_THAT(rig.ended, testing::UnorderedElementsAre("a.t", "a.t", "a.t", "user.t"));
     EXPECT_THAT(as_bytes, HasSubstr("wrong_type"));
     EXPECT_EQ(rig.finished, (Names{"a.t", "user.t"}));
+}
+
+TEST(LookUps, ALabelHoldsThoughAMountComesDuringItsLookUp) {
+    Jobs jobs;
+    Rig rig(jobs.options());
+    rig.add("a.t");
+    rig.resources.mount(std::make_unique<SlowMount>(rig.files, [](const std::string&) {}), "slow").value();
+    rig.request("a.t", {.mount = "slow"});
+    jobs.run();
+    MemoryMount patch;
+    patch.add("a.t", to_bytes("patched")).value();
+    rig.resources.mount(std::make_unique<SlowMount>(patch, [](const std::string&) {})).value();
+    rig.request("a.t");
+    for (rig.tick(); rig.resources.pending_requests() != 0; rig.tick()) jobs.run();
+    EXPECT_THAT(rig.ended, testing::UnorderedElementsAre("a.t", "patched"));
 }
 
 TEST(LookUps, ABlockingLoadTakesOverWhatIsHalfPlanned) {
@@ -265,6 +280,25 @@ TEST(Decode, WhatItAddsIsReadThoughItsUsersTakeAllTheRoom) {
     EXPECT_EQ(rig.loaded().size(), 500U);
 }
 
+TEST(Decode, AWideTreeOfWhatItAddsIsNeitherSlowNorFarAhead) {
+    Rig rig({.executor = [](const std::function<void()>& job) { job(); }, .tick_budget = {.count = 16}});
+    rig.resources.add_loader({".list"}, ListLoader()).value();
+    std::string materials;
+    for (int i = 0; i < 400; ++i) {
+        materials += std::to_string(i) + ".list ";
+        rig.write(std::to_string(i) + ".list", numbered("", i));
+        rig.add(numbered("", i));
+    }
+    rig.write("level.list", materials);
+    rig.resources.preload("level.list");
+    int ticks = 0;
+    for (; rig.resources.pending_requests() != 0; ++ticks) {
+        rig.tick();
+        ASSERT_LE(rig.read.size() - rig.loaded().size(), 3 * 32U);
+    }
+    EXPECT_LE(ticks, 100);
+}
+
 TEST(Decode, OneThatIsNotConstRunsOnTheHostsThreadJustBeforeItsFinish) {
     struct Stateful {
         std::thread::id host = std::this_thread::get_id();
@@ -351,6 +385,21 @@ TEST(Scopes, OneThatADecodeDestroysClosesInTheNextTick) {
     rig.load("b.t");
     rig.tick();
     EXPECT_EQ(rig.unloaded, Names{"a.t"});
+}
+
+TEST(Scopes, OneThatAMountDestroysOutlastsATickInsideThatMount) {
+    Rig rig;
+    rig.add("a.t");
+    std::optional<Scope> scope = rig.resources.open_scope();
+    rig.on_find = [&](const std::string&) {
+        scope.reset();
+        rig.tick();
+    };
+    const LoadTicket ticket = rig.request("a.t", {.scope = *scope});
+    EXPECT_TRUE(ticket.pending());
+    rig.tick();
+    EXPECT_EQ(rig.ended, Names{"cancelled: a.t: cancelled"});
+    EXPECT_EQ(rig.log.text(), "");
 }
 
 TEST(Scopes, ClosingLeavesWhatWasPreloadedUntilThatExpires) {

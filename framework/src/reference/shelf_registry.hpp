@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/container/stable_vector.hpp>
+#include <deque>
 
 #include "immortal.hpp"
 #include "reference/shelf.hpp"
@@ -28,7 +28,8 @@ public:
 
 private:
     std::mutex mutex_;
-    boost::container::stable_vector<Shelf> shelves_;
+    /// Not Boost's stable_vector, which in 1.74 frees a node twice if a constructor throws.
+    std::deque<Shelf> shelves_;
     std::vector<Shelf*> first_of_type_;
 };
 

@@ -71,6 +71,8 @@ private:
     virtual void dispose() { detail::release_owned(*this); }
     /// An instance's asset, of which it keeps a spawn by itself. For reports.
     [[nodiscard]] virtual ObjectId held_object() const { return {}; }
+    /// Whether it was asked for by itself, and so outlasts an owner that only happened to use it too.
+    [[nodiscard]] virtual bool lingers(Duration /*now*/) const { return false; }
 
     detail::PoolEntry entry_;
 };
@@ -85,6 +87,7 @@ struct ObjectAccess {
     static void destroy_target(ObjectBase& object) { object.destroy_target(); }
     static void dispose(ObjectBase& object) { object.dispose(); }
     static ObjectId held(const ObjectBase& object) { return object.held_object(); }
+    static bool lingers(const ObjectBase& object, Duration now) { return object.lingers(now); }
     static const SlotRef& ref(const ObjectId& id) noexcept { return id.ref_; }
     static ObjectId id(SlotRef ref) noexcept {
         ObjectId id;

@@ -49,6 +49,10 @@ void LayerPool::shut_down(ObjectPoolManager& manager, std::span<const LayerPool>
     for (auto pool = pools.rbegin(); pool != pools.rend(); ++pool) destroy_pools(set, {&pool->core_, 1}, true);
 }
 
+void LayerPool::free_leftovers(ObjectPoolManager& manager, std::span<const ObjectId> objects, bool gradually) {
+    PoolAccess::set(manager).free_leftovers(objects, gradually);
+}
+
 AnyPool LayerPool::remembered(const ObjectPoolManager& manager, Name name, const PoolOptions& options,
                               const History& history) {
     const LayerPool pool(PoolAccess::set(manager).make_destroyed(name, options));

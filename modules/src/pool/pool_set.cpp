@@ -128,10 +128,21 @@ void PoolSet::collect_gradually(std::span<const ObjectId> objects) {
     add_work(gradual_, objects);
 }
 
+void PoolSet::free_leftovers(std::span<const ObjectId> objects, bool gradually) {
+    if (gradually) {
+        chores_ |= in_progress;
+        return add_work(leftovers_, objects);
+    }
+    WorkList work;
+    add_work(work, objects);
+    BudgetMeter budget({});
+    release_chains(work, budget, ReleaseCause::requested, true);
+}
+
 bool PoolSet::has_due_work() const noexcept {
     if (closed || hostless) return false;
-    return (chores_ & signalled) != 0 || !gradual_.empty() || !graph.unfinished.empty() || low_memory.has_work() ||
-           scheduler.has_work();
+    return (chores_ & signalled) != 0 || !gradual_.empty() || !leftovers_.empty() || !graph.unfinished.empty() ||
+           low_memory.has_work() || scheduler.has_work();
 }
 
 void PoolSet::update() {
@@ -144,7 +155,10 @@ void PoolSet::update() {
         finish_letting_go(&budget);
         low_memory.run(budget, host->tick_budget);
         release_chains(gradual_, budget);
-        if (!low_memory.active() && gradual_.empty() && graph.unfinished.empty()) chores_ &= ~unsigned{in_progress};
+        release_chains(leftovers_, budget, ReleaseCause::requested, true);
+        if (!low_memory.active() && gradual_.empty() && leftovers_.empty() && graph.unfinished.empty()) {
+            chores_ &= ~unsigned{in_progress};
+        }
     }
     scheduler.run(budget);
 }
@@ -195,14 +209,15 @@ void PoolSet::shed_all() {
     }
 }
 
-std::size_t PoolSet::release_chains(WorkList& work, BudgetMeter& budget, ReleaseCause cause) {
+std::size_t PoolSet::release_chains(WorkList& work, BudgetMeter& budget, ReleaseCause cause, bool leftovers) {
     const CascadeInto cascading(*this, work);
     const bool sparing = cause == ReleaseCause::low_memory;
     std::size_t released = 0;
     while (!work.empty() && !budget.exhausted()) {
         PoolEntry* const entry = sparing ? work.back().in_use() : work.back().alive();
         work.pop_back();
-        if (entry == nullptr || !entry->unused() || (sparing && !entry->pool().options_.trim_on_low_memory)) {
+        if (entry == nullptr || !entry->unused() || (sparing && !entry->pool().options_.trim_on_low_memory) ||
+            (leftovers && ObjectAccess::lingers(ObjectAccess::object(*entry), now))) {
             budget.step();
         } else if (PoolCore& pool = entry->pool(); PoolCore::releasable(*entry)) {
             ++released;

@@ -59,6 +59,8 @@ public:
     /// Any thread.
     void signal_low_memory();
     void collect_gradually(std::span<const ObjectId> objects);
+    /// The same as `collect` or that, but what `lingers` stays.
+    void free_leftovers(std::span<const ObjectId> objects, bool gradually);
     [[nodiscard]] bool at_rest() const noexcept {
         return chores_.load(std::memory_order_relaxed) == 0 && !scheduler.has_work();
     }
@@ -78,7 +80,8 @@ public:
 
     /// Releases what is unused among `work`, and what that leaves unused. What the budget does not reach stays in it.
     /// For low memory, it spares what has been used again, and the pools that ask for that.
-    std::size_t release_chains(WorkList& work, BudgetMeter& budget, ReleaseCause cause = ReleaseCause::requested);
+    std::size_t release_chains(WorkList& work, BudgetMeter& budget, ReleaseCause cause = ReleaseCause::requested,
+                               bool leftovers = false);
     std::size_t collect(BudgetMeter& budget);
     std::size_t collect(std::span<const ObjectId> objects);
 
@@ -91,7 +94,7 @@ public:
 
 private:
     enum Chore : unsigned {
-        /// `gradual_`, `low_memory` or the graph may have work.
+        /// `gradual_`, `leftovers_`, `low_memory` or the graph may have work.
         in_progress = 1U << 0U,
         /// Another thread has signalled low memory. A flag needs no memory, unlike the host's inbox.
         signalled = 1U << 1U,
@@ -115,6 +118,7 @@ private:
     /// During `update`. The sweeps that its releases set off spend it too.
     BudgetMeter* tick_meter_ = nullptr;
     WorkList gradual_;
+    WorkList leftovers_;
     /// Where the last `collect` ran out of budget.
     PoolRank collect_from_ = lowest_rank;
     std::uint64_t serials_ = 0;

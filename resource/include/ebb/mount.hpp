@@ -43,7 +43,7 @@ public:
     virtual Result<Bytes> read(const AssetInfo& asset) = 0;
 };
 
-/// A source of assets. It is called on the host's thread, unless it says that it is thread-safe.
+/// A source of assets. It is called on the host's thread, but see `finds_on_workers`.
 class Mount {
 public:
     virtual ~Mount() = default;
@@ -65,8 +65,9 @@ public:
     /// How many files `poll_changes` has to look at before it starts over. Ebb spreads that many over its ticks.
     [[nodiscard]] virtual std::size_t watched() const { return 0; }
 
-    /// Whether `find` may run on workers, several at once and beside any other call. It is asked once, when mounting.
-    [[nodiscard]] virtual bool thread_safe() const { return false; }
+    /// Whether `find` can be slow, and may run on workers, several at once and beside any other call. It is asked once,
+    /// when mounting. Each level of dependencies then takes a tick.
+    [[nodiscard]] virtual bool finds_on_workers() const { return false; }
 };
 
 /// Turns `\` into `/`, and collapses `.`, `..` and repeated slashes. Fails if the name is empty or absolute, or leaves

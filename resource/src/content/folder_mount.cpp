@@ -140,7 +140,7 @@ public:
 
     std::vector<std::string> poll_changes(std::size_t limit) override { return folder_->changes.poll(limit); }
     [[nodiscard]] std::size_t watched() const override { return folder_->changes.looks_in_a_round(); }
-    [[nodiscard]] bool thread_safe() const override { return folder_->content.is_thread_safe(); }
+    [[nodiscard]] bool finds_on_workers() const override { return folder_->content.is_thread_safe(); }
 
 private:
     std::shared_ptr<LiveFolder> folder_;

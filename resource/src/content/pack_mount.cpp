@@ -41,8 +41,6 @@ public:
         return names;
     }
 
-    [[nodiscard]] bool thread_safe() const override { return true; }
-
 private:
     using Folded = std::pair<std::string, const Manifest::AssetEntry*>;
 

@@ -35,21 +35,40 @@ AssetStore::AssetStore(ObjectPoolManager& pools, LoadedAssets& loaded, const Res
 std::size_t AssetStore::hash_of(std::string_view name) { return std::hash<std::string>()(fold_case(name)); }
 
 Result<> AssetStore::finish(AnyLoader& loader, std::unique_ptr<Payload> decoded, NewVersion& version) {
+    Finishing finishing{version.reads};
     std::vector<Name> names;
     names.reserve(version.dependencies.size());
-    for (const AssetObject* const dependency : version.dependencies) names.push_back(dependency->path);
+    finishing.spawns.reserve(version.dependencies.size());
+    for (AssetObject* const dependency : version.dependencies) {
+        staged.reveal(static_cast<StoredAsset&>(*dependency));
+        names.push_back(dependency->path);
+        finishing.spawns.emplace_back(dependency->id(), dependency->spawn_count());
+    }
 
-    std::vector<Sighting>* const outer = std::exchange(reads_, &version.reads);
+    Finishing* const outer = std::exchange(finishing_, &finishing);
     loaded_.noting = true;
     const Finally restore([&] {
-        reads_ = outer;
+        finishing_ = outer;
         loaded_.noting = outer != nullptr;
     });
     Result<std::unique_ptr<Payload>> value =
         loader.finish(std::move(decoded), LoadContext(version.file.file, names, version.dependencies));
     if (!value) return value.error();
     version.payload = std::move(*value);
+    for (const auto& [id, before] : finishing.spawns) {
+        auto* const asset = LayerPool::find<StoredAsset>(id);
+        for (std::uint32_t spawn = before; asset != nullptr && spawn < asset->spawn_count(); ++spawn) {
+            version.payload->handles.push_back(id);
+            ++asset->handles_in_values;
+        }
+    }
     return {};
+}
+
+void AssetStore::note_read(StoredAsset& asset) {
+    staged.reveal(asset);
+    note_read(asset.file);
+    finishing_->spawns.emplace_back(asset.id(), asset.spawn_count() - 1);
 }
 
 std::vector<FileRecord> AssetStore::records_of(StoredAsset& asset, std::span<const Sighting> files) {
@@ -72,7 +91,7 @@ void AssetStore::fill(StoredAsset& asset, NewVersion& version, std::vector<FileR
     LayerPool::set_bytes(asset, bytes_of(version));
     asset.value = version.payload->address;
     asset.payload = std::move(version.payload);
-    asset.rank = ++ranks_;
+    asset.rank = asset.turn = ++ranks_;
     ++asset.version;
     asset.bundle = version.bundle.id();
     asset.level = version.file.level;
@@ -153,6 +172,7 @@ Result<AssetVersion*> AssetStore::replace(StoredAsset& asset, NewVersion version
     link_users(asset, earlier);
     LayerPool::relink(asset, [&] { link(asset, version); });
     undo.dismiss();
+    staged.stage(asset);
     earlier.payload = std::move(asset.payload);
     fill(asset, version, std::move(reads));
     return &earlier;

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "core/bundle_store.hpp"
-#include "core/stored_asset.hpp"
+#include "core/staged_values.hpp"
 
 namespace ebb::detail {
 
@@ -36,8 +36,9 @@ public:
 
     /// Runs the loader's `finish`, which sets the version's payload and its `reads`.
     Result<> finish(AnyLoader& loader, std::unique_ptr<Payload> decoded, NewVersion& version);
-    /// Notes a file that the running `finish` has asked for.
-    void note_read(const Sighting& file) { reads_->push_back(file); }
+    /// Notes what the running `finish` has been given one more handle to, or has asked for in vain.
+    void note_read(StoredAsset& asset);
+    void note_read(const Sighting& file) { finishing_->reads.push_back(file); }
     [[nodiscard]] bool finishing() const noexcept { return loaded_.noting; }
 
     /// Unless it is `listed`, its key does not lead to it.
@@ -54,6 +55,10 @@ public:
     /// Empty until the first reload.
     [[nodiscard]] const std::optional<LayerPool>& earlier_versions() const noexcept { return earlier_; }
 
+    /// Puts it behind all others for the next reload.
+    void renew_turn(StoredAsset& asset) noexcept { asset.turn = ++ranks_; }
+
+    StagedValues staged;
     /// Oldest first.
     Chain<StoredAsset, AllAssets> all;
     /// Those for which hot reload may have a file to look for.
@@ -63,6 +68,13 @@ private:
     struct HashOfRecord {
         using type = std::size_t;
         type operator()(const FileRecord& record) const noexcept { return record.hash; }
+    };
+
+    /// What the innermost running `finish` has been given.
+    struct Finishing {
+        std::vector<Sighting>& reads;
+        /// Each asset with the spawns that it had before.
+        std::vector<std::pair<ObjectId, std::uint32_t>> spawns;
     };
 
     static std::size_t hash_of(std::string_view name);
@@ -77,7 +89,7 @@ private:
     ObjectPool<AssetObject> pool_ = seam_.view<AssetObject>();
     std::optional<LayerPool> earlier_;
     Tree<FileRecord, FileRecord, HashOfRecord> files_;
-    std::vector<Sighting>* reads_ = nullptr;
+    Finishing* finishing_ = nullptr;
     std::uint64_t ranks_ = 0;
 };
 

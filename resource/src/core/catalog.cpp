@@ -45,7 +45,7 @@ Error Lookup::error(std::string_view spelling) const {
 }
 
 Sighting Lookup::sighting(Name file) const noexcept {
-    if (only != nullptr) return {file, only->level, true};
+    if (only != nullptr) return {file, only->level, true, home == nullptr};
     return {file, home != nullptr ? home->level : 0};
 }
 

@@ -25,6 +25,8 @@ struct Sighting {
     std::uint32_t level = 0;
     /// It was asked for by that mount's label, so no other can supply it.
     bool labelled = false;
+    /// That mount did not have it.
+    bool missing = false;
 };
 
 /// The search for one name down the stack of mounts, which can pause between two of them.

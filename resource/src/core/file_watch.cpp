@@ -82,6 +82,13 @@ void FileWatch::take_change(const Mounted& mount, const std::string& name) {
 }
 
 bool FileWatch::has_appeared(Sighting& file, std::size_t& looks) {
+    if (file.missing) {
+        ++looks;
+        const auto info =
+            loading_.sealed([&] { return loading_.catalog.at(file.level).mount->find(file.file.view()); });
+        file.missing = !info && (info.error().code() == ErrorCode::not_found || is_passing(info.error().code()));
+        return !file.missing;
+    }
     if (file.labelled || file.level >= loading_.catalog.levels()) return false;
     looks += loading_.catalog.levels() - file.level;
     const std::uint32_t level =

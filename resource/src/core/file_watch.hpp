@@ -19,19 +19,19 @@ public:
 
     void mark(StoredAsset& asset) noexcept;
 
-    struct RankOfAsset {
+    struct TurnOfAsset {
         using type = std::uint64_t;
-        type operator()(const StoredAsset& asset) const noexcept { return asset.rank; }
+        type operator()(const StoredAsset& asset) const noexcept { return asset.turn; }
     };
     /// The assets to reload, dependencies first.
-    Tree<StoredAsset, ToReload, RankOfAsset> outdated;
+    Tree<StoredAsset, ToReload, TurnOfAsset> outdated;
 
 private:
     // Each returns how many files it looked at.
     std::size_t poll(std::size_t budget_count);
     std::size_t sweep(StoredAsset& asset);
     std::size_t sweep(std::uint32_t failed_file);
-    /// Whether a higher mount has the file now.
+    /// Whether a higher mount has the file now, or the one that a label named.
     bool has_appeared(Sighting& file, std::size_t& looks);
 
     void take_change(const Mounted& mount, const std::string& name);

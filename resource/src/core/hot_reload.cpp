@@ -39,41 +39,47 @@ void HotReload::look(Duration now, BudgetMeter& budget, std::size_t budget_count
 
 void HotReload::resume(BudgetMeter& budget) {
     if (!in_batch_ || held_up()) return;
-    const StagedValues::Reveal reveal(loading_.staged);
-    for (bool first = true;; first = false) {
-        if (auto* const reloaded = LayerPool::find<StoredAsset>(unspread_)) mark_users(*reloaded);
-        unspread_ = {};
-        if (watch_.outdated.empty()) break;
+    const StagedValues::Curtain curtain(loading_.store.staged);
+    for (bool first = true; reload_ || !watch_.outdated.empty(); first = false) {
         if (!first && budget.exhausted()) return;
-        budget.spend();
-        reload(*watch_.outdated.begin());
+        if (!reload_) begin_reload(*watch_.outdated.begin());
+        driver_.complete(reload_->request, budget);
+        if (!reload_->request.outcome) return;
+        if (!*reload_->request.outcome) budget.spend();
+        conclude_reload();
     }
     commit(budget);
 }
 
-void HotReload::reload(StoredAsset& asset) {
+void HotReload::begin_reload(StoredAsset& asset) {
     if (earlier_.size() == earlier_.capacity()) earlier_.reserve(2 * earlier_.size() + 1);
-    loading_.staged.stage(asset);
-    leave<ToReload>(asset);
-    const Pin pin(asset);
-    std::vector<Sighting> culprits;
-    Request request;
+    Request& request = reload_.emplace(asset).request;
     request.name = asset.path;
     request.blocking = true;
-    request.culprits = &culprits;
-    const Finally conclude([&] {
-        loading_.graph.withdraw(request);
-        if (request.earlier != nullptr) {
-            earlier_.push_back(request.earlier->id());
-            unspread_ = asset.id();
-        } else {
-            asset.retry = !request.outcome || is_passing(request.outcome->error().code());
-            loading_.store.sweep_later(asset);
-        }
-    });
+    request.culprits = &reload_->culprits;
+    Finally undo([this] { reload_.reset(); });
     start_reload(loading_, request, asset);
-    driver_.complete(request);
-    if (!*request.outcome) keep_value(asset, request.outcome->error(), culprits);
+    undo.dismiss();
+    leave<ToReload>(asset);
+}
+
+void HotReload::conclude_reload() {
+    Request& request = reload_->request;
+    if (*request.outcome) {
+        mark_users(reload_->asset);
+        earlier_.push_back(request.earlier->id());
+    } else {
+        keep_value(reload_->asset, request.outcome->error(), reload_->culprits);
+    }
+    reload_.reset();
+}
+
+void HotReload::stop() noexcept {
+    if (reload_) loading_.graph.withdraw(reload_->request);
+    reload_.reset();
+    // An `unload` may follow a handle, which must not lead to a version that has gone already.
+    Chain<StoredAsset, Staged> committed;
+    loading_.store.staged.commit(committed);
 }
 
 void HotReload::mark_users(StoredAsset& asset) {
@@ -93,7 +99,9 @@ void HotReload::keep_value(StoredAsset& asset, const Error& error, std::span<con
         static_cast<Sighting&>(asset.file) = culprits.front();
         loading_.store.set_blockers(asset, culprits.subspan(1));
     }
-    const bool passing = is_passing(error.code());
+    const bool passing = asset.retry = is_passing(error.code());
+    loading_.store.renew_turn(asset);
+    loading_.store.sweep_later(asset);
     if (std::exchange(asset.reported, passing) && passing) return;
     const std::string own_name = fmt::format("{}: ", asset.path.view());
     const std::string_view why = error.message().substr(error.message().starts_with(own_name) ? own_name.size() : 0);
@@ -103,10 +111,10 @@ void HotReload::keep_value(StoredAsset& asset, const Error& error, std::span<con
 void HotReload::commit(BudgetMeter& budget) {
     in_batch_ = false;
     const std::vector<ObjectId> earlier = std::exchange(earlier_, {});
-    for (const StagedValues::Entry& before : loading_.staged.commit()) {
-        const auto* const asset = LayerPool::find<StoredAsset>(before.asset);
-        if (asset == nullptr || asset->version == before.version) continue;
-        const AssetReloaded event{asset->path, asset->version};
+    Chain<StoredAsset, Staged> committed;
+    for (loading_.store.staged.commit(committed); !committed.empty();) {
+        const AssetReloaded event{committed.front().path, committed.front().version};
+        committed.pop_front();
         host_.call([&] { events_.post(event); });
         // By index, since a hook may add a module.
         for (std::size_t i = 0; i < listeners_.size(); ++i) {  // NOLINT(*-loop-convert)

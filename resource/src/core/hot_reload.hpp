@@ -19,15 +19,31 @@ public:
     void set_interval(Duration now, Duration interval) noexcept;
     [[nodiscard]] bool active() const noexcept { return interval_ != never || watch_.in_round() || in_batch_; }
 
+    [[nodiscard]] bool in_batch() const noexcept { return in_batch_; }
+    /// For a shutdown: it ends the batch where it stands.
+    void stop() noexcept;
+
     /// Goes on with a batch that earlier ticks began.
     void resume(BudgetMeter& budget);
     /// Looks for changed files if it is time to, and begins a batch when it has seen them all.
     void look(Duration now, BudgetMeter& budget, std::size_t budget_count);
 
 private:
+    /// The next version of one asset, on its way.
+    struct Reload {
+        explicit Reload(StoredAsset& reloaded) noexcept : asset(reloaded), pin(reloaded) {}
+
+        StoredAsset& asset;
+        Pin pin;
+        std::vector<Sighting> culprits;
+        Request request;
+    };
+
     /// Whether a loader further up the stack is building on the present values.
-    [[nodiscard]] bool held_up() const noexcept { return loading_.store.finishing() || loading_.staged.revealed(); }
-    void reload(StoredAsset& asset);
+    [[nodiscard]] bool held_up() const noexcept { return loading_.store.finishing() || loading_.store.staged.lifted(); }
+    void begin_reload(StoredAsset& asset);
+    /// Takes the outcome of the reload that is on its way. If it throws, it can be called again.
+    void conclude_reload();
     void mark_users(StoredAsset& asset);
     void keep_value(StoredAsset& asset, const Error& error, std::span<const Sighting> culprits);
     void commit(BudgetMeter& budget);
@@ -44,8 +60,7 @@ private:
     bool in_batch_ = false;
     /// The versions that this batch has replaced.
     std::vector<ObjectId> earlier_;
-    /// A reloaded asset whose users are yet to be marked.
-    ObjectId unspread_;
+    std::optional<Reload> reload_;
 };
 
 }  // namespace ebb::detail

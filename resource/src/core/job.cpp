@@ -11,11 +11,12 @@ constinit thread_local Job* innermost_decode = nullptr;
 
 /// Runs `work`, and gives the error that stands for its exception.
 template <class Work>
-std::optional<Error> without_throwing([[maybe_unused]] std::string_view doing, Work work) noexcept {
+std::optional<Error> without_throwing([[maybe_unused]] ErrorCode code, [[maybe_unused]] std::string_view doing,
+                                      Work work) noexcept {
 #if __cpp_exceptions
-    const auto threw = [doing](std::string_view what) {
-        Error error = Error::literal(ErrorCode::failed, "loading it threw an exception");
-        if_memory_allows([&] { error = Error(ErrorCode::failed, fmt::format("{} threw{}", doing, what)); });
+    const auto threw = [code, doing](std::string_view what) {
+        Error error = Error::literal(code, "loading it threw an exception");
+        if_memory_allows([&] { error = Error(code, fmt::format("{} threw{}", doing, what)); });
         return error;
     };
     try {
@@ -61,15 +62,16 @@ Job* decoding_here() noexcept { return innermost_decode; }
 
 void Job::run() noexcept {
     if (kind != Kind::look_up) {
-        if (auto error = without_throwing("reading it", [this] { read(*this); })) decoded = std::move(*error);
-    } else if (auto error = without_throwing("its mount", [this] { lookup.ask(true); })) {
+        if (auto error = without_throwing(ErrorCode::failed, "reading it", [this] { read(*this); }))
+            decoded = std::move(*error);
+    } else if (auto error = without_throwing(ErrorCode::io, "its mount", [this] { lookup.ask(true); })) {
         lookup.home = std::exchange(lookup.next, nullptr);
         lookup.found = std::move(*error);
     }
 }
 
 void Job::decode_here() noexcept {
-    if (auto error = without_throwing("reading it", [this] { decode(*this, std::move(*bytes)); })) {
+    if (auto error = without_throwing(ErrorCode::failed, "reading it", [this] { decode(*this, std::move(*bytes)); })) {
         decoded = std::move(*error);
     }
     bytes.reset();

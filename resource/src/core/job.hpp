@@ -1,24 +1,25 @@
 #pragma once
 
-#include <tuple>
-
 #include "core/catalog.hpp"
 #include "core/hooks.hpp"
 
 namespace ebb::detail {
 
+/// How soon a load is wanted.
+struct Urgency {
+    static constexpr std::uint8_t most_lateness = 7;
+
+    std::int32_t priority = 0;
+    /// How many decoded files, one after the other, wait for it because their `decode` added a dependency.
+    std::uint8_t lateness = 0;
+};
+
 /// The part of a load that a worker sees. From `JobQueue::push` until it is back, the host changes none of it.
 struct Job : TreeHook<Job>, ChainHook<Job> {
-    /// In the order in which they are taken, among jobs of one priority.
-    enum class Kind : std::uint8_t {
-        look_up,
-        /// A read that a `decode` asked for, and so one that decoded data waits for.
-        late_read,
-        read,
-    };
+    enum class Kind : std::uint8_t { look_up, read };
     enum class State : std::uint8_t { with_host, queued, running, done };
-    /// Lower keys go first: the priority negated, the kind, and a number that counts up.
-    using Order = std::tuple<std::int64_t, Kind, std::uint64_t>;
+    /// Lower keys go first: the priority negated, and a number that counts up.
+    using Order = std::pair<std::int64_t, std::uint64_t>;
 
     /// Does what its kind says. An exception becomes an error, since a worker has nobody to pass it to.
     void run() noexcept;
@@ -43,7 +44,8 @@ struct Job : TreeHook<Job>, ChainHook<Job> {
     // The queue's, under its lock.
     State state = State::with_host;
     Order order;
-    /// It counts as work that is ahead of the ticks.
+    std::uint8_t lane = 0;
+    /// It counts in its lane as work that is ahead of the ticks.
     bool ahead = false;
 };
 

@@ -3,6 +3,7 @@
 #include <ebb/detail/finally.hpp>
 
 #include <algorithm>
+#include <array>
 #include <condition_variable>
 #include <mutex>
 
@@ -23,46 +24,66 @@ struct OrderOfJob {
     const type& operator()(const Job& job) const noexcept { return job.order; }
 };
 
+/// The reads of one lateness. Each lane has room of its own, since what waits for its reads takes room in another.
+struct ReadLane {
+    Tree<Job, Job, OrderOfJob> reads;
+    std::size_t queued = 0;
+    /// Those that have started and are not yet finished.
+    std::size_t ahead = 0;
+    std::uint64_t bytes_ahead = 0;
+};
+
 }  // namespace
 
 /// Outlives the queue if the game's executor still has jobs.
 struct JobQueue::Shared {
     explicit Shared(const Seal::Owner& owner) noexcept : owner(&owner) {}
 
-    [[nodiscard]] bool has_room_for(const Job& read) const noexcept {
-        // What waits for a late read takes room itself.
-        const std::size_t scale = read.kind == Job::Kind::late_read ? 2 : 1;
-        return ahead < scale * always_ahead || (ahead < scale * window && bytes_ahead < scale * most_bytes_ahead);
+    [[nodiscard]] bool has_room(const ReadLane& lane) const noexcept {
+        return lane.ahead < always_ahead || (lane.ahead < window && lane.bytes_ahead < most_bytes_ahead);
     }
 
-    /// Null if none may start.
+    /// Null if none may start. At equal priority look-ups go first, and then what most is waiting for.
     [[nodiscard]] Job* next() noexcept {
         if (stopped) return nullptr;
-        Job* const lookup = lookups.empty() ? nullptr : &*lookups.begin();
-        if (reads.empty() || !(unblocked || has_room_for(*reads.begin()))) return lookup;
-        return lookup != nullptr && lookup->order < reads.begin()->order ? lookup : &*reads.begin();
+        Job* best = lookups.empty() ? nullptr : &*lookups.begin();
+        for (std::size_t i = lanes_used; i-- > 0;) {
+            ReadLane& lane = lanes[i];
+            if (lane.reads.empty()) continue;
+            if (unblocked) return &*lane.reads.begin();
+            if (has_room(lane) && (best == nullptr || lane.reads.begin()->order.first < best->order.first))
+                best = &*lane.reads.begin();
+        }
+        return best;
     }
 
     /// At least as many as `next` would give.
     [[nodiscard]] std::size_t startable() noexcept {
         if (next() == nullptr) return 0;
-        return std::min(queued, queued_lookups + std::max<std::size_t>(window - std::min(window, ahead), 1));
+        std::size_t count = queued_lookups;
+        for (const ReadLane& lane : std::span(lanes).first(lanes_used))
+            count += std::min(lane.queued, window - std::min(window, lane.ahead));
+        return std::max<std::size_t>(count, 1);
     }
 
-    void enqueue(Job& job) noexcept {
-        const bool lookup = job.kind == Job::Kind::look_up;
-        auto& tree = lookup ? lookups : reads;
+    void enqueue(Job& job, Urgency urgency) noexcept {
+        job.order.first = -std::int64_t{urgency.priority};
+        job.lane = urgency.lateness;
+        lanes_used = std::max<std::size_t>(lanes_used, job.lane + 1U);
+        auto& tree = job.kind == Job::Kind::look_up ? lookups : lanes[job.lane].reads;
         tree.insert(tree.end(), job);
         job.state = State::queued;
-        ++queued;
-        queued_lookups += lookup ? 1 : 0;
+        ++queued_like(job);
+    }
+
+    std::size_t& queued_like(const Job& job) noexcept {
+        return job.kind == Job::Kind::look_up ? queued_lookups : lanes[job.lane].queued;
     }
 
     void take_back(Job& job) noexcept {
         if (job.state == State::queued) {
             job.TreeHook<Job>::unlink();
-            --queued;
-            queued_lookups -= job.kind == Job::Kind::look_up ? 1 : 0;
+            --queued_like(job);
         }
         job.ChainHook<Job>::unlink();
         job.state = State::with_host;
@@ -87,8 +108,8 @@ struct JobQueue::Shared {
         if (job->kind != Job::Kind::look_up) {
             unblocked = false;
             job->ahead = true;
-            ++ahead;
-            bytes_ahead += job->info().size;
+            ++lanes[job->lane].ahead;
+            lanes[job->lane].bytes_ahead += job->info().size;
         }
         run(*job, lock);
         job->state = State::done;
@@ -110,8 +131,7 @@ struct JobQueue::Shared {
     std::condition_variable work_added;
     std::condition_variable work_done;
     Tree<Job, Job, OrderOfJob> lookups;
-    Tree<Job, Job, OrderOfJob> reads;
-    std::size_t queued = 0;
+
     std::size_t queued_lookups = 0;
     Chain<Job, Job> done;
     /// Lets an idle tick skip the lock.
@@ -121,9 +141,8 @@ struct JobQueue::Shared {
     /// The workers are to end, though the queue goes on.
     bool dismissed = false;
 
-    /// Reads that have started and are not yet finished.
-    std::size_t ahead = 0;
-    std::uint64_t bytes_ahead = 0;
+    std::array<ReadLane, Urgency::most_lateness + 1> lanes;
+    std::size_t lanes_used = 1;
     std::size_t always_ahead = 1;
     std::size_t window = fewest_ahead;
     bool unblocked = false;
@@ -188,10 +207,10 @@ void JobQueue::configure(const ResourceOptions& options) {
     shared_->window = 2 * std::clamp(options.tick_budget.count, fewest_ahead / 2, most_ahead / 2);
 }
 
-void JobQueue::push(Job& job, std::int32_t priority, std::uint64_t serial) noexcept {
+void JobQueue::push(Job& job, Urgency urgency, std::uint64_t serial) noexcept {
     const Lock lock(shared_->mutex);
-    job.order = {-std::int64_t{priority}, job.kind, serial};
-    shared_->enqueue(job);
+    job.order.second = serial;
+    shared_->enqueue(job, urgency);
     news_ = true;
 }
 
@@ -225,12 +244,12 @@ void JobQueue::offer_to_executor() {
     }
 }
 
-void JobQueue::reorder(Job& job, std::int32_t priority) noexcept {
+void JobQueue::reorder(Job& job, Urgency urgency) noexcept {
     const Lock lock(shared_->mutex);
     if (job.state != State::queued) return;
     shared_->take_back(job);
-    std::get<0>(job.order) = -std::int64_t{priority};
-    shared_->enqueue(job);
+
+    shared_->enqueue(job, urgency);
     news_ = true;
 }
 
@@ -268,22 +287,23 @@ Job* JobQueue::collect() noexcept {
 void JobQueue::make_room(Job& job) noexcept {
     if (!std::exchange(job.ahead, false)) return;
     const Lock lock(shared_->mutex);
-    --shared_->ahead;
-    shared_->bytes_ahead -= job.info().size;
+    --shared_->lanes[job.lane].ahead;
+    shared_->lanes[job.lane].bytes_ahead -= job.info().size;
     news_ = true;
 }
 
 void JobQueue::unblock() noexcept {
     const Lock lock(shared_->mutex);
-    if (shared_->running != 0 || !shared_->done.empty() || shared_->reads.empty() || shared_->next() != nullptr) return;
-    shared_->unblocked = news_ = true;
+    if (shared_->running != 0 || !shared_->done.empty() || shared_->next() != nullptr) return;
+    shared_->unblocked = std::ranges::any_of(shared_->lanes, [](const ReadLane& lane) { return lane.queued != 0; });
+    news_ = news_ || shared_->unblocked;
 }
 
 std::optional<std::int32_t> JobQueue::left_to_tick() const noexcept {
     if (!alone_ && !executor_) return std::nullopt;
     const Lock lock(shared_->mutex);
     const Job* const job = alone_ || shared_->spurned != 0 ? shared_->next() : nullptr;
-    return job != nullptr ? std::optional(static_cast<std::int32_t>(-std::get<0>(job->order))) : std::nullopt;
+    return job != nullptr ? std::optional(static_cast<std::int32_t>(-job->order.first)) : std::nullopt;
 }
 
 void JobQueue::run_in_tick() noexcept {

@@ -20,10 +20,10 @@ public:
     /// It waits for the workers that there are.
     void configure(const ResourceOptions& options);
 
-    void push(Job& job, std::int32_t priority, std::uint64_t serial) noexcept;
+    void push(Job& job, Urgency urgency, std::uint64_t serial) noexcept;
     /// Tells workers what they can start. Apart from `push`, because an executor may run user code.
     void wake();
-    void reorder(Job& job, std::int32_t priority) noexcept;
+    void reorder(Job& job, Urgency urgency) noexcept;
     /// Takes a job back, run or not. False if a worker has it now: `collect` will bring it.
     bool withdraw(Job& job) noexcept;
     /// The same, but it waits for that worker.

@@ -1,6 +1,5 @@
 #include "core/load_driver.hpp"
 
-#include <ebb/detail/budget_meter.hpp>
 #include <ebb/diagnostics.hpp>
 
 #include <boost/container/small_vector.hpp>
@@ -23,6 +22,7 @@ constexpr std::size_t steps_ahead = 96;
 constexpr std::size_t fewest_steps_ahead = 5;
 /// They are far cheaper than a `finish`.
 constexpr int plan_steps_per_unit = 4;
+constexpr int jobs_per_unit = 32;
 constexpr std::size_t fewest_probe_steps = 64;
 constexpr std::size_t most_probe_steps = 1024;
 
@@ -43,7 +43,7 @@ void LoadDriver::plan(LoadTask& root, bool blocking, GoOn go_on) {
         LoadTask& task = *path.back();
         if (task.stage == Stage::ended || task.settled()) {
             path.pop_back();
-        } else if (!go_on() || (task.stage == Stage::searching_away && !blocking)) {
+        } else if (!go_on(task.unplanned.empty()) || (task.stage == Stage::searching_away && !blocking)) {
             return;
         } else if (task.stage == Stage::searching_away) {
             loading_.jobs.recall(task);
@@ -61,18 +61,29 @@ void LoadDriver::plan(LoadTask& root, bool blocking, GoOn go_on) {
 void LoadDriver::plan_ahead(Request& request, const Budget& budget) {
     BudgetMeter meter({.count = steps_ahead, .time = budget.time});
     std::size_t taken = 0;
-    plan(*request.task, false, [&] {
+    plan(*request.task, false, [&](bool /*works*/) {
         if (taken++ >= fewest_steps_ahead && meter.exhausted()) return false;
         meter.spend();
         return true;
     });
 }
 
-void LoadDriver::complete(Request& request) {
+void LoadDriver::complete(Request& request, BudgetMeter& budget) {
     if (request.task == nullptr) return;
-    const StagedValues::Reveal reveal(loading_.staged);
+    const StagedValues::Curtain curtain(loading_.store.staged);
+    bool spent = false;
+    const auto spend = [&] {
+        budget.spend();
+        spent = budget.exhausted();
+    };
+    int plan_steps = 0;
+    const auto go_on = [&](bool works) {
+        if (spent) return false;
+        if (works && ++plan_steps % plan_steps_per_unit == 0) spend();
+        return true;
+    };
     const std::uint64_t walk = ++walks_;
-    for (Path path; request.task != nullptr;) {
+    for (Path path; request.task != nullptr && !spent;) {
         if (path.empty()) path.emplace_back(request.task)->load_walk = walk;
         LoadTask& task = *path.back();
         if (task.stage == Stage::ended) {
@@ -83,7 +94,7 @@ void LoadDriver::complete(Request& request) {
             loading_.graph.withdraw(request);
             loading_.graph.end(request, std::move(error));
         } else if (!task.settled()) {
-            plan(task, true, [] { return true; });
+            plan(task, true, go_on);
         } else if (!task.waiting.empty()) {
             LoadTask& used = *task.waiting.front().task;
             std::exchange(used.load_walk, walk) == walk ? fail_cycle(task, used) : void(path.emplace_back(&used));
@@ -92,14 +103,17 @@ void LoadDriver::complete(Request& request) {
             receive(loading_, task);
         } else {
             finish(loading_, task);
+            spend();
         }
     }
 }
 
-bool LoadDriver::receive_all() noexcept {
-    bool any = false;
-    for (; Job* const job = loading_.jobs.collect(); any = true) receive(loading_, static_cast<LoadTask&>(*job));
-    return any;
+bool LoadDriver::receive_some() noexcept {
+    int received = 0;
+    for (Job* job = nullptr; received < jobs_per_unit && (job = loading_.jobs.collect()) != nullptr; ++received) {
+        receive(loading_, static_cast<LoadTask&>(*job));
+    }
+    return received != 0;
 }
 
 LoadTask* LoadDriver::due_to_plan() noexcept {
@@ -113,8 +127,8 @@ LoadTask* LoadDriver::due_to_plan() noexcept {
 
 bool LoadDriver::step() {
     JobQueue& jobs = loading_.jobs;
-    // All that is decoded competes by priority.
-    receive_all();
+    // What is decoded competes by priority.
+    receive_some();
     int planned = 0;
     for (LoadTask* task = nullptr; planned < plan_steps_per_unit && (task = due_to_plan()) != nullptr; ++planned) {
         plan_step(loading_, *task, false);
@@ -126,7 +140,7 @@ bool LoadDriver::step() {
         jobs.unblock();
         jobs.wake();
         if (jobs.left_to_tick()) jobs.run_in_tick();
-        if (!receive_all()) return false;
+        if (!receive_some()) return false;
     }
     if (LoadTask* const task = loading_.graph.next_to_finish()) finish(loading_, *task);
     return true;
@@ -164,7 +178,7 @@ void LoadDriver::stop() noexcept {
     // No request is left, so these only want each other.
     while (!loading_.graph.tasks.empty()) loading_.graph.fail(loading_.graph.tasks.front(), closed_error());
     loading_.jobs.stop();
-    receive_all();
+    while (receive_some()) continue;
 }
 
 }  // namespace ebb::detail

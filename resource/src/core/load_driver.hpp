@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ebb/detail/budget_meter.hpp>
+
 #include "core/loading.hpp"
 
 namespace ebb::detail {
@@ -11,8 +13,9 @@ public:
 
     /// Plans a new request for a few steps, which is enough for most.
     void plan_ahead(Request& request, const Budget& budget);
-    /// Does all that a blocking request waits for.
-    void complete(Request& request);
+    /// Does on this thread what a blocking request waits for, until that has its outcome or the budget is spent. It
+    /// takes at least one step.
+    void complete(Request& request, BudgetMeter& budget);
 
     /// One unit of a tick's budget. False if there is nothing to do.
     bool step();
@@ -23,11 +26,13 @@ public:
     void stop() noexcept;
 
 private:
-    /// Plans depth first from a task, for as long as `go_on` says.
+    /// Plans depth first from a task, for as long as `go_on` says. That is told whether the next step is work, and
+    /// not only a move.
     template <class GoOn>
     void plan(LoadTask& root, bool blocking, GoOn go_on);
     void fail_cycle(LoadTask& user, const LoadTask& used);
-    bool receive_all() noexcept;
+    /// Returns whether there was any.
+    bool receive_some() noexcept;
     [[nodiscard]] LoadTask* due_to_plan() noexcept;
 
     Loading& loading_;

@@ -50,8 +50,8 @@ void add(Loading& loading, LoadTask& task, NewVersion version) {
     const Result<AnyAsset> added = loading.store.add(task.key, task.listed, task.loader, std::move(version));
     if (!added) return loading.fail(task, added.error());
     auto& asset = static_cast<StoredAsset&>(*AssetAccess::object(*added));
-    asset.shadowed = shadowed;
-    asset.overridden = asset.overridden || shadowed;
+    asset.shadowed = shadowed || has_read_overridden(loading.store, asset);
+    asset.overridden = asset.overridden || asset.shadowed;
     asset.retry = task.outdated;
     if (!task.listed) set_aside(loading.store, asset);
     loading.graph.succeed(task, asset, true);
@@ -76,6 +76,7 @@ void make_version(Loading& loading, LoadTask& task) {
         return loading.fail(task, error, false, std::array<Sighting, 1>{used->file});
     }
 
+    const StagedValues::Curtain curtain(loading.store.staged);
     const bool labelled = reloaded != nullptr ? reloaded->file.labelled : task.key != task.path;
     NewVersion version{
         {task.path, task.lookup.home->level, labelled}, task.info().size, *task.bundle_lease, dependencies};
@@ -96,7 +97,7 @@ void receive(Loading& loading, LoadTask& task) noexcept {
 }
 
 void finish(Loading& loading, LoadTask& task) {
-    loading.attempt(task, "its loader threw an exception", [&] {
+    loading.attempt(task, Error::literal(ErrorCode::failed, "its loader threw an exception"), [&] {
         if (task.bytes) {
             loading.sealed([&] { task.decode_here(); });
             take_read(loading, task);

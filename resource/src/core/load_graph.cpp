@@ -24,11 +24,12 @@ void point(Need& need, LoadTask& used) noexcept {
     file(need);
 }
 
-void point(Need& need, AssetObject& used) noexcept {
+void point(Need& need, StoredAsset& used) noexcept {
     leave<OfUsed>(need);
     need.task = nullptr;
     need.asset = used.id();
     LayerPool::pin(used);
+    ++used.needed_by_loads;
     file(need);
 }
 
@@ -65,7 +66,7 @@ bool has_job(const LoadTask& task) noexcept {
 
 }  // namespace
 
-TaskRef LoadGraph::open(Name key, Lookup lookup, const LoadTask* user) noexcept {
+TaskRef LoadGraph::open(Name key, Lookup lookup, const LoadTask* user) {
     LoadTask* const task = ReferencePool::acquire<LoadTask>().detach();
     if (task == nullptr) return nullptr;
     // The graph's own, until the task ends.
@@ -75,9 +76,8 @@ TaskRef LoadGraph::open(Name key, Lookup lookup, const LoadTask* user) noexcept 
     task->number = task->origin = ++numbers_;
     if (user != nullptr) {
         task->origin = user->origin;
-        task->priority = user->priority;
+        static_cast<Urgency&>(*task) = user->passed_on();
         task->retries = user->retries;
-        task->late = user->late || user->planned();
     }
     tasks.push_back(*task);
     suspects.push_back(*task);
@@ -116,7 +116,7 @@ void LoadGraph::withdraw(Request& request) noexcept {
 
 void LoadGraph::connect(LoadTask& user, LoadTask& used) {
     point(next_need(user), used);
-    raise_priority(used, user.priority);
+    hasten(used, user.passed_on());
     if (!user.ChainHook<Suspects>::is_linked()) suspects.push_back(user);
     review(user);
     // By index, since a cycle leads back to the user.
@@ -124,7 +124,7 @@ void LoadGraph::connect(LoadTask& user, LoadTask& used) {
         count(used, std::shared_ptr(user.meters[i]));  // NOLINT(*-loop-convert)
 }
 
-void LoadGraph::connect(LoadTask& user, AssetObject& used) {
+void LoadGraph::connect(LoadTask& user, StoredAsset& used) {
     point(next_need(user), used);
     review(user);
 }
@@ -136,7 +136,7 @@ void LoadGraph::merge(LoadTask& task, LoadTask& into) noexcept {
         review(*need.user);
     }
     while (!task.requests.empty()) attach(task.requests.front(), into);
-    raise_priority(into, task.priority);
+    hasten(into, task);
     if_memory_allows([&] {
         for (const std::shared_ptr<LoadMeter>& meter : task.meters) count(into, meter);
     });
@@ -144,14 +144,15 @@ void LoadGraph::merge(LoadTask& task, LoadTask& into) noexcept {
     drop(task);
 }
 
-void LoadGraph::raise_priority(LoadTask& task, std::int32_t priority) noexcept {
+void LoadGraph::hasten(LoadTask& task, Urgency urgency) noexcept {
     Visit open;
     const auto raise = [&](LoadTask& next) {
-        if (next.priority >= priority) return;
+        if (next.priority >= urgency.priority && next.lateness >= urgency.lateness) return;
         leave<Turn>(next);
-        next.priority = priority;
+        next.priority = std::max(next.priority, urgency.priority);
+        next.lateness = std::max(next.lateness, urgency.lateness);
         review(next);
-        if (has_job(next)) jobs_.reorder(next, priority);
+        if (has_job(next)) jobs_.reorder(next, next);
         open.push_back(next);
     };
     for (raise(task); !open.empty(); open.pop_front()) for_each_awaited(open.front(), raise);
@@ -181,7 +182,7 @@ void LoadGraph::set_stage(LoadTask& task, Stage stage) noexcept {
     }
 }
 
-void LoadGraph::succeed(LoadTask& task, AssetObject& asset, bool loaded) noexcept {
+void LoadGraph::succeed(LoadTask& task, StoredAsset& asset, bool loaded) noexcept {
     // They are counted once, however many wanted them.
     std::size_t arrived = loaded ? task.arrived + 1 : 0;
     while (!task.users.empty()) {
@@ -249,7 +250,10 @@ void LoadGraph::end_tasks(Visit& ending, ScopeState* heir) noexcept {
         for (; !task.loaded.empty(); free_need(task.loaded.front())) {
             const ObjectId id = task.loaded.front().asset;
             if (heir != nullptr) heir->add_leftover(id);
-            if (ObjectBase* const asset = LayerPool::find(id)) LayerPool::unpin(*asset);
+            if (auto* const asset = LayerPool::find<StoredAsset>(id)) {
+                --asset->needed_by_loads;
+                LayerPool::unpin(*asset);
+            }
         }
         if (heir != nullptr) heir->add_leftover(task.bundle_lease.id());
         unlist(task);

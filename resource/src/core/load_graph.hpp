@@ -1,7 +1,10 @@
 #pragma once
 
+#include <tuple>
+
 #include "core/job_queue.hpp"
 #include "core/load_task.hpp"
+#include "core/stored_asset.hpp"
 
 namespace ebb::detail {
 
@@ -16,7 +19,7 @@ public:
     [[nodiscard]] LoadTask* find(Name key) const noexcept { return listed_.find(key.id()); }
     /// A task that nobody wants yet, and to which no key leads. `user` is null for a request's own. Null if the
     /// allocator has no memory.
-    TaskRef open(Name key, Lookup lookup, const LoadTask* user) noexcept;
+    TaskRef open(Name key, Lookup lookup, const LoadTask* user);
     /// Makes a key that is free lead to the task.
     void list(LoadTask& task, Name key);
     void unlist(LoadTask& task) noexcept;
@@ -28,15 +31,16 @@ public:
 
     /// Gives the user's next dependency its edge.
     void connect(LoadTask& user, LoadTask& used);
-    void connect(LoadTask& user, AssetObject& used);
+    void connect(LoadTask& user, StoredAsset& used);
     /// Hands all that wants a task, whose file is not yet known, to the task that has that file, and ends it.
     void merge(LoadTask& task, LoadTask& into) noexcept;
-    void raise_priority(LoadTask& task, std::int32_t priority) noexcept;
+    /// Makes it, and all that it waits for, at least this urgent.
+    void hasten(LoadTask& task, Urgency urgency) noexcept;
 
     /// Moves a task on, and gives it its turn if it has a step to take.
     void set_stage(LoadTask& task, LoadTask::Stage stage) noexcept;
     /// Gives all that wants the task its asset, and ends it. `loaded` says whether that is the task's own work.
-    void succeed(LoadTask& task, AssetObject& asset, bool loaded) noexcept;
+    void succeed(LoadTask& task, StoredAsset& asset, bool loaded) noexcept;
     /// Ends it and all that need it. See `failure_of` for `complete`; `reads` are the files that its `finish` asked
     /// for.
     void fail(LoadTask& task, const Error& cause, bool complete = false, std::span<const Sighting> reads = {}) noexcept;

@@ -35,7 +35,8 @@ Name presumed_key(Loading& loading, Name name, Name label) {
 }
 
 Name key_of(Loading& loading, const Lookup& lookup, Name path) {
-    return lookup.only == nullptr ? path : key_in(loading, path, *lookup.only, !lookup.hidden);
+    if (lookup.only == nullptr) return path;
+    return key_in(loading, path, *lookup.only, !lookup.hidden && lookup.levels == loading.catalog.levels());
 }
 
 bool was_found(const Lookup& lookup) noexcept { return lookup.found && *lookup.found; }
@@ -64,15 +65,15 @@ bool join(Loading& loading, Request& request, Name key, std::int32_t priority) {
         loading.graph.end(request, hold(*asset));
     } else {
         loading.graph.attach(request, *task);
-        loading.graph.raise_priority(*task, priority);
+        loading.graph.hasten(*task, {priority});
     }
     return true;
 }
 
 void queue_read(Loading& loading, LoadTask& task) noexcept {
-    task.kind = task.late ? Job::Kind::late_read : Job::Kind::read;
+    task.kind = Job::Kind::read;
     loading.graph.set_stage(task, Stage::reading);
-    loading.jobs.push(task, task.priority, task.serial);
+    loading.jobs.push(task, task, task.serial);
 }
 
 void conclude(Loading& loading, LoadTask& task) {
@@ -107,7 +108,7 @@ void search(Loading& loading, LoadTask& task, bool blocking) {
     if (lookup.next != nullptr) {
         task.kind = Job::Kind::look_up;
         loading.graph.set_stage(task, Stage::searching_away);
-        return loading.jobs.push(task, task.priority, task.number);
+        return loading.jobs.push(task, task, task.number);
     }
     if (!was_found(lookup)) return loading.fail(task, lookup.error(lookup.name), true);
     const std::string& spelling = task.info().name;
@@ -179,7 +180,7 @@ void start_reload(Loading& loading, Request& request, StoredAsset& asset) {
 }
 
 void plan_step(Loading& loading, LoadTask& task, bool blocking) {
-    loading.attempt(task, "its mount threw an exception", [&] {
+    loading.attempt(task, Error::literal(ErrorCode::io, "its mount threw an exception"), [&] {
         if (task.stage == Stage::searching) return search(loading, task, blocking);
         const std::string* const dependency = task.unmet();
         dependency != nullptr ? meet(loading, task, *dependency) : conclude(loading, task);

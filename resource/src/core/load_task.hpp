@@ -30,7 +30,7 @@ struct Need final : IReference, ChainHook<OfUser>, ChainHook<OfUsed> {
 };
 
 /// The plain part of a task.
-struct TaskState {
+struct TaskState : Urgency {
     enum class Stage : std::uint8_t {
         /// The next mount to ask is the host's to call.
         searching,
@@ -50,13 +50,12 @@ struct TaskState {
     Name key;
     /// Whether the key leads to it.
     bool listed = false;
-    /// A `decode` asked for it, or for something that needs it.
-    bool late = false;
+
     /// Hot reload has heard that its file changed.
     bool outdated = false;
     /// Set for a reload.
     ObjectId replaces;
-    std::int32_t priority = 0;
+
     /// Its own number, and that of the first task of the request that led to it.
     std::uint64_t number = 0;
     std::uint64_t origin = 0;
@@ -99,6 +98,11 @@ struct LoadTask final : IReference,
     /// Whether all that it needs is known.
     [[nodiscard]] bool settled() const noexcept { return planned() && unmet() == nullptr && unplanned.empty(); }
     [[nodiscard]] bool ready() const noexcept { return stage == Stage::read && settled() && waiting.empty(); }
+    /// That of its dependencies.
+    [[nodiscard]] Urgency passed_on() const noexcept {
+        const bool decoded = stage == Stage::read && !added.empty();
+        return {priority, std::min(static_cast<std::uint8_t>(lateness + (decoded ? 1 : 0)), most_lateness)};
+    }
     /// For messages. A worker leaves it alone.
     [[nodiscard]] Name label() const noexcept { return path.empty() ? key : path; }
 

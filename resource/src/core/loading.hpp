@@ -4,7 +4,6 @@
 
 #include "core/asset_store.hpp"
 #include "core/load_graph.hpp"
-#include "core/staged_values.hpp"
 
 namespace ebb::detail {
 
@@ -38,9 +37,9 @@ struct Loading {
     /// As `LoadGraph::fail`, but it notes the files, and does nothing to a task that has ended.
     void fail(LoadTask& task, const Error& cause, bool complete = false, std::span<const Sighting> reads = {}) noexcept;
 
-    /// Takes a step of a task. If that throws, the task fails, and the exception passes. `threw` is a literal.
+    /// Takes a step of a task. If that throws, the task fails, and the exception passes.
     template <class Step>
-    void attempt(LoadTask& task, [[maybe_unused]] std::string_view threw, Step step) {
+    void attempt(LoadTask& task, [[maybe_unused]] const Error& threw, Step step) {
         const TaskRef kept(&task);
 #if __cpp_exceptions
         try {
@@ -49,7 +48,7 @@ struct Loading {
             fail(task, memory_error());
             throw;
         } catch (...) {
-            fail(task, Error::literal(ErrorCode::failed, threw));
+            fail(task, threw);
             throw;
         }
 #else
@@ -63,7 +62,7 @@ struct Loading {
     AssetStore store;
     JobQueue jobs;
     LoadGraph graph{jobs};
-    StagedValues staged;
+
     FailedFiles failed;
 };
 

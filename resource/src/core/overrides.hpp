@@ -6,11 +6,14 @@
 // one that is only cached gives way.
 namespace ebb::detail {
 
-/// The assets whose files a new mount has, or cannot tell of. O(loaded assets).
+/// The assets for which a new mount has a file, or cannot tell. O(loaded assets).
 std::vector<StoredAsset*> shadowed_by(Mount& mount, AssetStore& store);
 
-/// These assets and all that use them, users first.
-std::vector<StoredAsset*> with_users(std::vector<StoredAsset*> assets);
+/// These assets and all that were made from them, users first.
+std::vector<ObjectId> with_users(AssetStore& store, std::vector<StoredAsset*> assets);
+
+/// Whether its `finish` loaded an asset that is overridden.
+bool has_read_overridden(const AssetStore& store, const StoredAsset& asset) noexcept;
 
 /// Takes an asset out of the table of keys for good. It goes as soon as nothing holds it.
 void set_aside(AssetStore& store, StoredAsset& asset);

@@ -44,12 +44,13 @@ Result<AnyAsset> RequestBook::load(Name name, TypeId type, const LoadOptions& op
     request.culprits = store.finishing() ? &files : nullptr;
     const Finally withdraw([&] { loading_.graph.withdraw(request); });
     start_load(loading_, request, options);
-    driver_.complete(request);
+    BudgetMeter no_limit({});
+    driver_.complete(request, no_limit);
     // A handle would be empty by the time that the caller has it.
     if (host_.closing_outside_tick()) return closed_for(request);
     Result<AnyAsset>& outcome = outcome_of(request);
     if (store.finishing()) {
-        if (outcome) store.note_read(asset_of(*outcome).file);
+        if (outcome) store.note_read(asset_of(*outcome));
         for (const Sighting& file : files) store.note_read(file);
     }
     if (request.scope) request.scope->end_request(request, outcome);
@@ -84,7 +85,7 @@ std::uint64_t RequestBook::request(Name name, TypeId type, const LoadOptions& op
         const bool opened = start_load(loading_, request, options);
         if (request.task != nullptr) {
             if (request.scope && request.scope->meter) LoadGraph::count(*request.task, request.scope->meter);
-            unplanned_.push_back(request);
+            if (request.scope) unplanned_.push_back(request);
         }
         if (opened) driver_.plan_ahead(request, budget);
         loading_.jobs.wake();

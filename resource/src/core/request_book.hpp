@@ -22,7 +22,7 @@ public:
     [[nodiscard]] Request* find(std::uint64_t id) const noexcept { return requests_.find(id); }
     [[nodiscard]] std::size_t pending() const noexcept { return pending_; }
     [[nodiscard]] std::uint64_t newest() const noexcept { return ids_; }
-    /// Whether all that the requests up to this one need is known.
+    /// Whether all that the scopes' requests up to this one need is known.
     [[nodiscard]] bool planned_up_to(std::uint64_t id) noexcept;
     static float progress(Request& request);
 
@@ -47,7 +47,7 @@ private:
     IdMap<Request> requests_;
     /// Oldest first.
     Chain<Request, InBook> in_order_;
-    /// Those that were not planned when their call returned, oldest first.
+    /// Those of scopes that may not be planned yet, oldest first.
     Chain<Request, Unplanned> unplanned_;
     Chain<Request, Abandoned> abandoned_;
     std::uint64_t ids_ = 0;

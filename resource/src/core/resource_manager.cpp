@@ -60,10 +60,11 @@ AnyAsset ResourceManager::find_any(Name name, Name mount) {
     if (!runtime_->check_caller("ResourceManager::find")) return {};
     return detail::guarded(*runtime_->host, [&] {
         detail::StoredAsset* const asset = detail::find_loaded(runtime_->loading, name, mount);
-        if (asset == nullptr) return AnyAsset();
-        if (runtime_->loading.store.finishing()) runtime_->loading.store.note_read(asset->file);
         // A shutdown that is about to run would call the handle a leak.
-        return runtime_->host->interrupted() ? AnyAsset() : detail::hold(*asset);
+        if (asset == nullptr || runtime_->host->interrupted()) return AnyAsset();
+        AnyAsset handle = detail::hold(*asset);
+        if (runtime_->loading.store.finishing()) runtime_->loading.store.note_read(*asset);
+        return handle;
     });
 }
 

@@ -32,11 +32,8 @@ ResourceOptions checked(ResourceOptions options) {
     return options;
 }
 
-std::vector<ObjectId> ids_of(const std::vector<StoredAsset*>& assets) {
-    std::vector<ObjectId> ids;
-    ids.reserve(assets.size());
-    for (const StoredAsset* const asset : assets) ids.push_back(asset->id());
-    return ids;
+Budget half_of(const Budget& budget) noexcept {
+    return {budget.count / 2 + budget.count % 2, budget.time == never ? never : budget.time / 2};
 }
 
 }  // namespace
@@ -72,14 +69,15 @@ Result<> Runtime::take_options(ResourceOptions chosen) {
 
 Result<> Runtime::mount(std::unique_ptr<Mount> source, Name label) {
     if (Result<> fit = loading.catalog.check_mount(source.get(), label); !fit) return fit;
+    scopes.free_postponed(true);
     // All that can throw comes first, so that the mount is added with all its effects or not at all.
-    const bool on_workers = loading.sealed([&] { return source->thread_safe(); });
+    const bool on_workers = loading.sealed([&] { return source->finds_on_workers(); });
     const std::vector<StoredAsset*> shadowed = loading.sealed([&] { return shadowed_by(*source, loading.store); });
-    const std::vector<ObjectId> overridden = ids_of(with_users(shadowed));
+    const std::vector<ObjectId> overridden = with_users(loading.store, shadowed);
     loading.catalog.add_mount(std::move(source), label, on_workers);
 
     for (StoredAsset* const asset : shadowed) asset->shadowed = true;
-    for (const ObjectId id : overridden) LayerPool::find<StoredAsset>(id)->overridden = true;
+    mark_overridden(overridden);
     for (StoredAsset& asset : loading.store.all) loading.store.sweep_later(asset);
     give_way(overridden);
     return {};
@@ -95,11 +93,19 @@ Result<> Runtime::add_loader(const std::vector<std::string>& extensions, const s
     }
     // They are of another type, so even one that is in use gives way.
     for (StoredAsset* const asset : mistyped) set_aside(loading.store, *asset);
-    const std::vector<ObjectId> overridden = ids_of(with_users(std::move(mistyped)));
-    for (const ObjectId id : overridden) LayerPool::find<StoredAsset>(id)->overridden = true;
+    const std::vector<ObjectId> overridden = with_users(loading.store, std::move(mistyped));
+    mark_overridden(overridden);
     change_loaders(loading);
     give_way(overridden);
     return {};
+}
+
+void Runtime::mark_overridden(const std::vector<ObjectId>& assets) const noexcept {
+    for (const ObjectId id : assets) LayerPool::find<StoredAsset>(id)->overridden = true;
+    for (const ObjectId id : assets) {
+        StoredAsset& asset = *LayerPool::find<StoredAsset>(id);
+        asset.shadowed = asset.shadowed || has_read_overridden(loading.store, asset);
+    }
 }
 
 void Runtime::give_way(const std::vector<ObjectId>& assets) {
@@ -118,8 +124,11 @@ void Runtime::update() {
     const bool loads = requests.pending() != 0 || !loading.graph.idle() || scopes.has_postponed();
     if (!(loads || over_budget || reloader.active()) || closed_ || loading.sealed()) return;
 
-    BudgetMeter budget(options.tick_budget);
+    // A long batch of reloads does not hold up the loads.
+    const bool shared = reloader.in_batch() && requests.pending() != 0;
+    BudgetMeter budget(shared ? half_of(options.tick_budget) : options.tick_budget);
     reloader.resume(budget);
+    if (shared) budget = BudgetMeter(half_of(options.tick_budget));
     driver.break_cycles(options.tick_budget);
     requests.advance(budget);
     scopes.free_postponed();
@@ -132,10 +141,8 @@ void Runtime::shutdown() {
     if (std::exchange(closed_, true)) return;
     requests.cancel_all();
     scopes.close_all();
+    reloader.stop();
     driver.stop();
-    // An `unload` may follow a handle, which must not lead to a version that has gone already.
-    const StagedValues::Reveal reveal(loading.staged);
-    loading.staged.commit();
     boost::container::static_vector<LayerPool, 3> owned{loading.bundles.seam(), loading.store.seam()};
     if (loading.store.earlier_versions()) owned.push_back(*loading.store.earlier_versions());
     LayerPool::shut_down(pools, {owned.data(), owned.size()});

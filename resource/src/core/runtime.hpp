@@ -37,6 +37,7 @@ public:
     HotReload reloader{*host, events, loading, driver, listeners};
 
 private:
+    void mark_overridden(const std::vector<ObjectId>& assets) const noexcept;
     /// Tells the listeners of these overridden assets, which are sorted users first, and frees the unused ones.
     void give_way(const std::vector<ObjectId>& assets);
 

@@ -17,6 +17,12 @@ std::shared_ptr<detail::Runtime> reach_to_change(const std::weak_ptr<detail::Run
     return runtime && runtime->check_caller(call) ? runtime : nullptr;
 }
 
+/// For a destructor, which cannot be refused. What is deferred runs only while the modules do, so the reference holds.
+void close_later(detail::Runtime& runtime, ScopeId id) noexcept {
+    runtime.host->defer(
+        [&runtime, id] { runtime.loading.sealed() ? close_later(runtime, id) : runtime.scopes.close(id, false); });
+}
+
 }  // namespace
 
 Scope::~Scope() {
@@ -27,8 +33,7 @@ Scope::~Scope() {
         runtime->scopes.close(id_, false);
         return;
     }
-    // A destructor cannot be refused. What is deferred runs only while the modules do, so the pointer holds.
-    runtime->host->defer([scopes = &runtime->scopes, id = id_] { scopes->close(id, false); });
+    close_later(*runtime, id_);
 }
 
 Scope& Scope::operator=(Scope&& other) noexcept {
@@ -73,7 +78,7 @@ float LoadTicket::progress() const {
 void LoadTicket::raise_priority(std::int32_t priority) const {
     const auto runtime = reach_to_change(runtime_, "LoadTicket::raise_priority");
     const detail::Request* const request = runtime ? runtime->requests.find(id_) : nullptr;
-    if (request != nullptr && request->task != nullptr) runtime->loading.graph.raise_priority(*request->task, priority);
+    if (request != nullptr && request->task != nullptr) runtime->loading.graph.hasten(*request->task, {priority});
 }
 
 }  // namespace ebb

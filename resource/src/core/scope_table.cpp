@@ -62,7 +62,7 @@ void ScopeTable::close(ScopeId id, bool gradually) noexcept {
     host_.call([&] {
         if (!requests_.planned_up_to(requests_.newest())) postpone(assets, unused);
         unused.insert(unused.end(), assets.begin(), assets.end());
-        gradually ? pools_.collect_gradually(unused) : void(pools_.collect(unused));
+        LayerPool::free_leftovers(pools_, unused, gradually);
     });
 }
 
@@ -79,11 +79,11 @@ void ScopeTable::postpone(const std::vector<ObjectId>& assets, const std::vector
     if (!later.pins.empty()) postponed_.push_back(std::move(later));
 }
 
-void ScopeTable::free_postponed() {
-    while (!postponed_.empty() && requests_.planned_up_to(postponed_.front().newest_request)) {
+void ScopeTable::free_postponed(bool all) {
+    while (!postponed_.empty() && (all || requests_.planned_up_to(postponed_.front().newest_request))) {
         const std::vector<ObjectId> objects = std::move(postponed_.front().objects);
         postponed_.pop_front();
-        pools_.collect_gradually(objects);
+        LayerPool::free_leftovers(pools_, objects, true);
     }
 }
 

@@ -29,11 +29,11 @@ public:
     void close_all() noexcept;
 
     [[nodiscard]] bool has_postponed() const noexcept { return !postponed_.empty(); }
-    /// Leaves to the pools what no longer has to wait.
-    void free_postponed();
+    /// Leaves to the pools what no longer has to wait, or all.
+    void free_postponed(bool all = false);
 
 private:
-    /// The assets of a scope that closed while earlier requests had yet to tell what they need.
+    /// The assets of a scope that closed while other scopes' requests had yet to tell what they need.
     struct Postponed {
         std::uint64_t newest_request = 0;
         std::vector<ObjectId> objects;

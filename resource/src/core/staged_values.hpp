@@ -8,59 +8,37 @@ namespace ebb::detail {
 /// complete, which can take several ticks.
 class StagedValues {
 public:
-    /// For its lifetime, handles lead to the new values. O(staged assets).
-    class Reveal {
+    /// What is revealed in its lifetime is hidden again when the outermost one ends.
+    class Curtain {
     public:
-        explicit Reveal(StagedValues& values) noexcept : values_(values) {
-            if (values_.reveals_++ == 0) values_.exchange();
-        }
-        Reveal(const Reveal&) = delete;
-        Reveal& operator=(const Reveal&) = delete;
-        ~Reveal() {
-            if (--values_.reveals_ == 0) values_.exchange();
+        explicit Curtain(StagedValues& values) noexcept : values_(values) { ++values_.curtains_; }
+        Curtain(const Curtain&) = delete;
+        Curtain& operator=(const Curtain&) = delete;
+        ~Curtain() {
+            if (--values_.curtains_ == 0) values_.hide();
         }
 
     private:
         StagedValues& values_;
     };
 
-    /// A version of an asset.
-    struct Entry {
-        ObjectId asset;
-        std::byte* value = nullptr;
-        std::uint32_t version = 0;
-    };
+    [[nodiscard]] bool lifted() const noexcept { return curtains_ != 0; }
 
-    [[nodiscard]] bool revealed() const noexcept { return reveals_ != 0; }
+    // Only under a Curtain.
 
-    // Only under a Reveal.
-
-    /// Notes what the game sees of an asset that is about to be reloaded.
-    void stage(StoredAsset& asset) {
-        if (asset.staged) return;
-        entries_.push_back({asset.id(), asset.value, asset.version});
-        asset.staged = true;
-    }
-    /// Lets the game see the new values, and returns what it saw before.
-    std::vector<Entry> commit() noexcept {
-        for (const Entry& entry : entries_) {
-            if (auto* const asset = LayerPool::find<StoredAsset>(entry.asset)) asset->staged = false;
-        }
-        return std::exchange(entries_, {});
-    }
+    /// Has handles lead to the asset's new value, if it has one, and so for the handles in that value.
+    void reveal(StoredAsset& asset) noexcept;
+    /// Notes what the game sees of an asset that is about to get a new value.
+    void stage(StoredAsset& asset) noexcept;
+    /// Lets the game see all the new values, and moves their assets to `committed`, oldest first.
+    void commit(Chain<StoredAsset, Staged>& committed) noexcept;
 
 private:
-    void exchange() noexcept {
-        for (Entry& entry : entries_) {
-            if (auto* const asset = LayerPool::find<StoredAsset>(entry.asset)) {
-                std::swap(asset->value, entry.value);
-                std::swap(asset->version, entry.version);
-            }
-        }
-    }
+    void hide() noexcept;
 
-    std::vector<Entry> entries_;
-    unsigned reveals_ = 0;
+    Chain<StoredAsset, Staged> staged_;
+    Chain<StoredAsset, Revealed> revealed_;
+    unsigned curtains_ = 0;
 };
 
 }  // namespace ebb::detail

@@ -17,11 +17,19 @@ struct FileRecord : Sighting, TreeHook<FileRecord> {
 struct AllAssets;
 struct ToSweep;
 struct ToReload;
+struct Staged;
+struct Revealed;
 
 /// A loaded asset, with what only the asset layer knows of it.
-struct StoredAsset final : AssetObject, ChainHook<AllAssets>, ChainHook<ToSweep>, TreeHook<ToReload> {
+struct StoredAsset final : AssetObject,
+                           ChainHook<AllAssets>,
+                           ChainHook<ToSweep>,
+                           TreeHook<ToReload>,
+                           ChainHook<Staged>,
+                           ChainHook<Revealed> {
     void on_release(ReleaseCause cause) override;
     void clear() override;
+    [[nodiscard]] bool lingers(Duration now) const override { return now < preloaded_until; }
     /// Takes it out of the table of keys, if it is there.
     void unlist() noexcept;
 
@@ -33,8 +41,13 @@ struct StoredAsset final : AssetObject, ChainHook<AllAssets>, ChainHook<ToSweep>
     ObjectId bundle;
     /// The level of the mount that its value came from.
     std::uint32_t level = 0;
-    /// A later mount has its own file.
+    /// A later mount has its file, or one that its `finish` loaded.
     bool shadowed = false;
+    /// Spawns that are other assets' `handles`, and dependents that are loads in flight.
+    std::uint32_t handles_in_values = 0;
+    std::uint32_t needed_by_loads = 0;
+    /// The user that was last found to keep it in use.
+    ObjectId held_through;
     /// Until then no scope takes it along as it closes.
     Duration preloaded_until{};
 
@@ -48,8 +61,12 @@ struct StoredAsset final : AssetObject, ChainHook<AllAssets>, ChainHook<ToSweep>
     bool retry = false;
     /// Its last reload failed for a passing reason, which has been reported.
     bool reported = false;
-    /// The game does not see its newest version yet.
+    /// Its place among the assets to reload: after all that it was last tried with.
+    std::uint64_t turn = 0;
+    /// The game does not see its newest version yet. Of the two, this is the one that handles do not lead to now.
     bool staged = false;
+    std::byte* other_value = nullptr;
+    std::uint32_t other_version = 0;
     /// The last batch of reloads that took it, and how often that did so for one of its `reads`.
     std::uint64_t batch = 0;
     std::uint32_t rereads = 0;

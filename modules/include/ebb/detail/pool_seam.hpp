@@ -23,6 +23,9 @@ public:
     [[nodiscard]] static bool name_is_taken(const ObjectPoolManager& manager, Name name);
     /// Destroys pools for a shutdown, the last one's objects first, and reports spawns still held. May release.
     static void shut_down(ObjectPoolManager& manager, std::span<const LayerPool> pools);
+    /// Frees what an owner that has ended leaves unused, now or in the coming ticks, and what only that held. An object
+    /// that `lingers` stays. May release.
+    static void free_leftovers(ObjectPoolManager& manager, std::span<const ObjectId> objects, bool gradually);
     /// A destroyed pool that only gives these statistics.
     [[nodiscard]] static AnyPool remembered(const ObjectPoolManager& manager, Name name, const PoolOptions& options,
                                             const History& history);

@@ -4,16 +4,19 @@
 #include <ebb/detail/pool_seam.hpp>
 
 #include <memory>
+#include <vector>
 
 namespace ebb::detail {
 
 /// A value whose type only its loader knows.
 struct Payload {
-    virtual ~Payload() = default;
+    virtual ~Payload();
 
     std::byte* address = nullptr;
     /// What it counts against the byte budget; `unlimited` for the size of its file.
     std::size_t bytes = unlimited;
+    /// The assets that `finish` has kept handles to, once for each handle.
+    std::vector<ObjectId> handles;
 };
 
 /// One version of an asset's value. Its edges lead to its bundle, and to the versions that it was made from.

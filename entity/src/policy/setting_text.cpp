@@ -1,5 +1,7 @@
 #include "policy/setting_text.hpp"
 
+#include <ebb/detail/text.hpp>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -25,11 +27,8 @@ std::optional<double> seconds_in(std::string_view unit) {
 }  // namespace
 
 std::string plain_word(std::string_view word) {
-    std::string plain;
-    for (const char c : word) {
-        if (c == '_' || c == '-' || c == ' ' || c == '\t') continue;
-        plain += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    }
+    std::string plain = fold_case(word);
+    std::erase_if(plain, [](char c) { return c == '_' || c == '-' || c == ' ' || c == '\t'; });
     // Blanks that do not break, as documents put between a number and its unit.
     for (const std::string_view blank : {"\xC2\xA0", "\xE2\x80\xAF"}) {
         if (const std::size_t at = plain.find(blank); at != std::string::npos) plain.erase(at, blank.size());

@@ -117,6 +117,22 @@ TEST(NoMemory, NorDoesItNeedTheGamesAllocator) {
     set_diagnostics_handler(previous);
 }
 
+[[noreturn]] void use_references_first_without_memory() {
+    Host host;
+    keeps_failing = true;
+    countdown = 1;
+    host.tick(1min);
+    const bool acquired = detail::attempt([] { ReferencePool::acquire<Alarm>().reset(); });
+    countdown = 0;
+    std::_Exit(!acquired && ReferencePool::acquire<Alarm>() ? 0 : 1);
+}
+
+TEST(NoMemoryDeathTest, TheFirstUseOfReferencesInAProcessMayFail) {
+    // This style starts the program anew.
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
+    EXPECT_EXIT(use_references_first_without_memory(), testing::ExitedWithCode(0), "");
+}
+
 TEST(NoMemory, ANameThatCouldNotBeMadeCanBeLater) {
     std::vector<std::string> texts(5000);
     for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = "scarce " + std::to_string(i);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <vector>
 
 #include "immortal.hpp"
 #include "reference/shelf.hpp"
@@ -13,7 +14,8 @@ public:
     Shelf& add(const ReferenceType& type) {
         const std::lock_guard lock(mutex_);
         if (first_of_type_.size() <= type.index) first_of_type_.resize(type.index + 1);
-        Shelf& added = shelves_.emplace_back(type, static_cast<std::uint32_t>(shelves_.size()));
+        Shelf& added =
+            *shelves_.emplace_back(std::make_unique<Shelf>(type, static_cast<std::uint32_t>(shelves_.size())));
         Shelf*& first = first_of_type_[type.index];
         if (first == nullptr) first = &added;
         added.join(*first);
@@ -23,13 +25,13 @@ public:
     /// Null beyond the last.
     Shelf* at(std::uint32_t index) noexcept {
         const std::lock_guard lock(mutex_);
-        return index < shelves_.size() ? &shelves_[index] : nullptr;
+        return index < shelves_.size() ? shelves_[index].get() : nullptr;
     }
 
 private:
     std::mutex mutex_;
-    /// Not Boost's stable_vector, which in 1.74 frees a node twice if a constructor throws.
-    std::deque<Shelf> shelves_;
+    /// Not a deque, whose constructor allocates.
+    std::vector<std::unique_ptr<Shelf>> shelves_;
     std::vector<Shelf*> first_of_type_;
 };
 

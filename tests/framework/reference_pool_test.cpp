@@ -170,6 +170,32 @@ TEST(ReferencePool, WhatNothingNeedsGoesWithTimeButNotWhatIsUsedOrReserved) {
     EXPECT_EQ(ReferencePool::stats<Item<16>>().idle, 500U);
 }
 
+TEST(ReferencePool, AReserveHoldsThoughTicksHaveBegunToDestroyItsObjects) {
+    acquire_many<Item<30>>(30'000).clear();
+    ebb::Host host;
+    while (ReferencePool::stats<Item<30>>().destroyed == 0) host.tick(std::chrono::milliseconds(16));
+    ASSERT_TRUE(ReferencePool::reserve<Item<30>>(10'000));
+    for (int frame = 0; frame < 20; ++frame) host.tick(std::chrono::milliseconds(16));
+    EXPECT_EQ(ReferencePool::stats<Item<30>>().idle, 10'000U);
+}
+
+TEST(ReferencePool, AReserveHoldsThoughAThreadAnswersAnEarlierTrim) {
+    std::promise<void> filled;
+    std::promise<void> reserved;
+    std::thread worker([&] {
+        acquire_many<Item<31>>(1000).clear();
+        filled.set_value();
+        reserved.get_future().wait();
+        ReferencePool::acquire<Item<31>>().reset();
+    });
+    filled.get_future().wait();
+    ReferencePool::trim<Item<31>>();
+    EXPECT_TRUE(ReferencePool::reserve<Item<31>>(1500));
+    reserved.set_value();
+    worker.join();
+    EXPECT_EQ(ReferencePool::stats<Item<31>>().idle, 1500U);
+}
+
 TEST(ReferencePool, ManyHostsAgeObjectsNoFasterThanOne) {
     std::array<ebb::Host, 10> hosts;
     for (int second = 0; second < 200; ++second) {

@@ -128,6 +128,20 @@ TEST_F(LowMemory, DestroysIdleReferencesUnderTheBudget) {
     EXPECT_EQ(ReferencePool::stats<Note>().bytes, 0U);
 }
 
+TEST_F(LowMemory, SparesTheReferencesThatAreReservedAfterIt) {
+    struct Shot final : IReference {
+        void clear() override {}
+    };
+    ASSERT_TRUE(ReferencePool::reserve<Shot>(500));
+    pools.signal_low_memory();
+    ASSERT_TRUE(ReferencePool::reserve<Shot>(100));
+    settle();
+    EXPECT_EQ(ReferencePool::stats<Shot>().idle, 100U);
+    pools.signal_low_memory();
+    settle();
+    EXPECT_EQ(ReferencePool::stats<Shot>().idle, 0U);
+}
+
 TEST_F(LowMemory, GradualCollectionAndBatchesNeedNoTickWithoutAHost) {
     ObjectPoolManager alone;
     const Pool pool = alone.create<Probe>("alone", {.capacity = 2, .batch = 1}).value();

@@ -22,6 +22,8 @@ constinit std::atomic<std::uint64_t> rounds{0};
 
 }  // namespace
 
+void ReferenceTrim::note_low_memory() noexcept { Shelf::outdate_reserves(); }
+
 void ReferenceTrim::start(Takes takes) noexcept {
     *this = {};
     takes_ = takes;
@@ -34,7 +36,8 @@ void ReferenceTrim::run(const Budget& budget) noexcept {
             Shelf& shelf = *shelf_registry().at(next_shelf_ - 1);
             const std::size_t fitting = std::clamp<std::size_t>(bytes_per_item / shelf.size(), 1, objects_per_item);
             const std::size_t batch = std::min(doomed_, fitting);
-            doomed_ = shelf.destroy_doomed(batch) == batch ? doomed_ - batch : 0;
+            const auto spare = takes_ == Takes::unneeded ? Shelf::Spare::reserve : Shelf::Spare::recent_reserve;
+            doomed_ = shelf.destroy_doomed(batch, spare) == batch ? doomed_ - batch : 0;
             meter.spend();
         } else if (Shelf* const shelf = shelf_registry().at(next_shelf_++)) {
             ThreadCache* const cache = find_thread_cache(*shelf);

@@ -20,6 +20,8 @@ constexpr std::size_t most_cached = 2048;
 constexpr std::size_t fewest_cached = 4;
 constexpr std::size_t depot_capacity = 8192;
 
+constinit std::atomic<std::uint64_t> present_era{0};
+
 std::uint64_t releases_into(const ThreadCache& cache) {
     return cache.acquired.load(relaxed) + cache.size.load(relaxed) - cache.moved_in;
 }
@@ -32,6 +34,8 @@ Shelf::Shelf(const ReferenceType& type, std::uint32_t index)
       index_(index),
       cache_capacity_(std::clamp(cache_bytes / type.size, fewest_cached, most_cached)),
       store_(*this, type.size, type.alignment) {}
+
+void Shelf::outdate_reserves() noexcept { ++present_era; }
 
 Slab& Shelf::slab_of(IReference& object) noexcept {
     return *reinterpret_cast<Slab*>(reinterpret_cast<std::byte*>(&object) - ReferenceAccess::slab_offset(object));
@@ -164,7 +168,7 @@ void Shelf::make_room(ThreadCache& cache) noexcept {
     flush(cache);
     store_oldest(doomed);
     lock.unlock();
-    destroy_stored(doomed);
+    destroy_stored(doomed, Spare::recent_reserve);
 }
 
 IReference* Shelf::acquire(ThreadCache* cache) {
@@ -282,6 +286,8 @@ bool Shelf::reserve(std::size_t count) {
     {
         const std::lock_guard lock(mutex_);
         reserved_ = std::max(reserved_, count);
+        recently_reserved_ = std::max(spared(Spare::recent_reserve), count);
+        reserve_era_ = present_era;
         widen_depot(count - std::min(count, depot_.size()));
     }
     for (std::uint64_t idle = stats.idle; idle < count; ++idle) {
@@ -300,8 +306,9 @@ std::size_t Shelf::trim(ThreadCache* cache, std::size_t keep) {
     {
         const std::lock_guard lock(mutex_);
         reserved_ = std::min(reserved_, keep);
+        recently_reserved_ = std::min(recently_reserved_, keep);
     }
-    return destroy_stored(doom_all_but(cache, keep));
+    return destroy_stored(doom_all_but(cache, keep), Spare::nothing);
 }
 
 std::size_t Shelf::doom_all_but(ThreadCache* cache, std::size_t keep) noexcept {
@@ -326,17 +333,22 @@ std::size_t Shelf::doom_unneeded(ThreadCache* cache) noexcept {
     return doomed;
 }
 
-std::size_t Shelf::destroy_doomed(std::size_t count) noexcept {
+std::size_t Shelf::destroy_doomed(std::size_t count, Spare spare) noexcept {
     ++destroying_;
-    const std::size_t destroyed = retired() ? 0 : destroy_stored(count);
+    const std::size_t destroyed = retired() ? 0 : destroy_stored(count, spare);
     --destroying_;
     return destroyed;
 }
 
-std::size_t Shelf::destroy_stored(std::size_t count) noexcept {
+std::size_t Shelf::spared(Spare spare) const noexcept {
+    if (spare == Spare::reserve) return reserved_;
+    return spare == Spare::recent_reserve && reserve_era_ == present_era ? recently_reserved_ : 0;
+}
+
+std::size_t Shelf::destroy_stored(std::size_t count, Spare spare) noexcept {
     for (std::size_t destroyed = 0; destroyed < count; ++destroyed) {
         std::unique_lock lock(mutex_);
-        if (stored_ == 0) return destroyed;
+        if (stored_ == 0 || shared() <= spared(spare)) return destroyed;
         IReference* const object = withdraw_stored();
         unneeded_ = std::min(unneeded_, shared());
         lock.unlock();

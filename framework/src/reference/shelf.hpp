@@ -30,7 +30,13 @@ struct alignas(64) ThreadCache : ReferenceCache {
 /// User code (constructors, destructors, `clear`) never runs under its lock.
 class Shelf {
 public:
+    /// What is kept of doomed objects, since the game may reserve them before they are destroyed.
+    enum class Spare : std::uint8_t { nothing, recent_reserve, reserve };
+
     Shelf(const ReferenceType& type, std::uint32_t index);
+
+    /// What any shelf has reserved so far is no longer recent.
+    static void outdate_reserves() noexcept;
 
     /// The shelf of a pooled object.
     static Shelf& of(IReference& object) noexcept { return *slab_of(object).shelf; }
@@ -62,7 +68,7 @@ public:
     /// A trim in steps. The first two choose objects and count them; the last returns how many it found to destroy.
     std::size_t doom_all_but(ThreadCache* cache, std::size_t keep) noexcept;
     std::size_t doom_unneeded(ThreadCache* cache) noexcept;
-    std::size_t destroy_doomed(std::size_t count) noexcept;
+    std::size_t destroy_doomed(std::size_t count, Spare spare) noexcept;
     /// Destroys the idle objects, and from now on each object as it is released.
     void retire(ThreadCache* cache, bool other_threads_too);
 
@@ -97,7 +103,8 @@ private:
     void recall_caches(ThreadCache* own, bool doomed) noexcept;
     /// For a cache that is full, or was asked for its objects.
     void make_room(ThreadCache& cache) noexcept;
-    std::size_t destroy_stored(std::size_t count) noexcept;
+    std::size_t destroy_stored(std::size_t count, Spare spare) noexcept;
+    [[nodiscard]] std::size_t spared(Spare spare) const noexcept;
     [[nodiscard]] std::size_t shared() const noexcept { return depot_.size() + stored_; }
 
     /// Its name may be gone with its binary.
@@ -119,6 +126,9 @@ private:
     /// The fewest that the depot and the slabs have held since `doom_unneeded`.
     std::size_t unneeded_ = 0;
     std::size_t reserved_ = 0;
+    /// The part of that which was asked for in `reserve_era_`.
+    std::size_t recently_reserved_ = 0;
+    std::uint64_t reserve_era_ = 0;
     std::vector<ThreadCache*> caches_;
     /// Acquires and releases that no open cache accounts for.
     std::uint64_t acquired_ = 0;

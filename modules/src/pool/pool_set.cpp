@@ -104,6 +104,7 @@ void PoolSet::set_sample_period(std::uint32_t period) {
 }
 
 void PoolSet::signal_low_memory() {
+    ReferenceTrim::note_low_memory();
     if (!host->on_own_thread()) {
         chores_ |= signalled;
     } else if (!closed) {

@@ -10,8 +10,12 @@ public:
     enum class Takes : std::uint8_t {
         /// What nothing has needed since the last such walk, and is not reserved.
         unneeded,
+        /// All but what has been reserved since `note_low_memory`.
         everything,
     };
+
+    /// Any thread.
+    static void note_low_memory() noexcept;
 
     void start(Takes takes) noexcept;
     [[nodiscard]] bool running() const noexcept { return running_; }

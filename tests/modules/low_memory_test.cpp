@@ -78,6 +78,28 @@ TEST_F(LowMemory, AsksAVetoAgainAFewTimes) {
     EXPECT_EQ(released, (Numbers{1}));
 }
 
+TEST_F(LowMemory, AlsoThatOfAnObjectWhichOnlyIdleOnesHeld) {
+    struct Holder final : Object<Lease<Probe>> {};
+    const Pool pool = make();
+    const auto holders = pools.create<Holder>("holders").value();
+    const auto add_held = [&](int number) -> Script& {
+        Lease<Probe> held = add_spawned(pool, number);
+        Script& script = held->target();
+        holders.add(Holder::wrap(std::move(held))).value();
+        return script;
+    };
+    Script& brief = add_held(1);
+    Script& lasting = add_held(2);
+    brief.veto = lasting.veto = true;
+    pools.signal_low_memory();
+    for (int i = 0; i < 3; ++i) host.tick(1h);
+    brief.veto = false;
+    for (int i = 0; i < 20; ++i) host.tick(1h);
+    lasting.veto = false;
+    host.tick(1h);
+    EXPECT_EQ(released, (Numbers{1}));
+}
+
 TEST_F(LowMemory, ReachesTheLastPoolThoughItComesInEveryFrame) {
     const Pool first = make({.priority = -1});
     for (int i = 0; i < 3000; ++i) make();

@@ -24,10 +24,15 @@ void LowMemory::signal() noexcept {
 
 bool LowMemory::has_work() const noexcept { return trim_.running() || (rounds_left_ != 0 && round_at_ <= set_.now); }
 
-bool LowMemory::is_cascading() const noexcept { return set_.cascade == &left_unused_; }
+bool LowMemory::is_cascading() const noexcept { return set_.cascade == &lists_[turn_]; }
 
 std::uint32_t LowMemory::signal_to_spare_from() const noexcept {
     return rounds_left_ != 0 && !is_cascading() ? signals_ : 0;
+}
+
+void LowMemory::ask_again(SlotRef object) noexcept {
+    met_veto_ = true;
+    if (rounds_left_ > 1) attempt([&] { lists_[1 - turn_].push_back(object); });
 }
 
 void LowMemory::revisit_from(PoolRank rank) noexcept {
@@ -38,15 +43,15 @@ void LowMemory::run(BudgetMeter& budget, const Budget& for_references) {
     if (std::exchange(running_, true)) return;
     const Finally done([this] { running_ = false; });
     while (rounds_left_ != 0 && round_at_ <= set_.now && walk(budget)) {
-        owes_trim_ |= set_.release_chains(left_unused_, budget, ReleaseCause::low_memory) != 0;
-        if (!left_unused_.empty() || !set_.graph.unfinished.empty()) break;
+        owes_trim_ |= set_.release_chains(left_unused(), budget, ReleaseCause::low_memory) != 0;
+        if (!left_unused().empty() || !set_.graph.unfinished.empty()) break;
         end_round();
     }
     trim_.run(for_references);
 }
 
 bool LowMemory::walk(BudgetMeter& budget) {
-    const CascadeInto cascading(set_, left_unused_);
+    const CascadeInto cascading(set_, left_unused());
     if (!next_) next_ = lowest_rank;
     while (PoolCore* const pool = set_.first_from(*next_)) {
         if (budget.exhausted()) return false;
@@ -68,6 +73,7 @@ bool LowMemory::walk(BudgetMeter& budget) {
 
 void LowMemory::end_round() noexcept {
     next_ = begun_ = std::nullopt;
+    turn_ = 1 - turn_;
     if (std::exchange(owes_trim_, signalled_in_round_)) trim_.start(ReferenceTrim::Takes::everything);
     const bool met_veto = std::exchange(met_veto_, false);
     if (std::exchange(signalled_in_round_, false)) return;

@@ -4,6 +4,7 @@
 #include <ebb/detail/pool_core.hpp>
 #include <ebb/detail/reference_trim.hpp>
 
+#include <array>
 #include <limits>
 
 namespace ebb::detail {
@@ -28,6 +29,8 @@ public:
     /// The signal that must leave an object which becomes unused now, though its last use is older. Zero for none.
     [[nodiscard]] std::uint32_t signal_to_spare_from() const noexcept;
     [[nodiscard]] bool is_cascading() const noexcept;
+    /// For an object that a round has left unused, and that vetoes. No walk would find it.
+    void ask_again(SlotRef object) noexcept;
     /// So that a round does not miss a pool that changes its rank.
     void revisit_from(PoolRank rank) noexcept;
 
@@ -35,6 +38,7 @@ private:
     /// Returns whether it came to the end.
     bool walk(BudgetMeter& budget);
     void end_round() noexcept;
+    [[nodiscard]] WorkList& left_unused() noexcept { return lists_[turn_]; }
 
     PoolSet& set_;
     UseStamp moment_;
@@ -50,7 +54,9 @@ private:
     bool met_veto_ = false;
     bool owes_trim_ = false;
     bool running_ = false;
-    WorkList left_unused_;
+    /// What is left unused for this round, and for the next. They trade places.
+    std::array<WorkList, 2> lists_;
+    std::size_t turn_ = 0;
     ReferenceTrim trim_;
 };
 

@@ -215,7 +215,8 @@ std::size_t PoolSet::release_chains(WorkList& work, BudgetMeter& budget, Release
     const bool sparing = cause == ReleaseCause::low_memory;
     std::size_t released = 0;
     while (!work.empty() && !budget.exhausted()) {
-        PoolEntry* const entry = sparing ? work.back().in_use() : work.back().alive();
+        const SlotRef object = work.back();
+        PoolEntry* const entry = sparing ? object.in_use() : object.alive();
         work.pop_back();
         if (entry == nullptr || !entry->unused() || (sparing && !entry->pool().options_.trim_on_low_memory) ||
             (leftovers && ObjectAccess::lingers(ObjectAccess::object(*entry), now))) {
@@ -227,6 +228,7 @@ std::size_t PoolSet::release_chains(WorkList& work, BudgetMeter& budget, Release
             pool.shrink_if_empty();
         } else {
             budget.call();
+            if (sparing) low_memory.ask_again(object);
         }
     }
     return released;

@@ -28,6 +28,17 @@ TEST_F(OtherThreads, ALeaseEndsOnTheHostsThreadInTheNextTick) {
     EXPECT_EQ(log.text(), "");
 }
 
+TEST_F(OtherThreads, WhatTheirLeasesLeaveOverCapacityGoesUnderTheBudget) {
+    const Pool pool = make({.capacity = 0, .sweep_interval = never});
+    std::vector<Lease<Probe>> leases(600);
+    for (Lease<Probe>& lease : leases) lease = add_spawned(pool, 0);
+    std::thread([&] { leases.clear(); }).join();
+    for (const std::size_t left : {344U, 88U, 0U}) {
+        host.tick(16ms);
+        EXPECT_EQ(pool.size(), left);
+    }
+}
+
 TEST_F(OtherThreads, SharedLeasesMayBeDroppedWhileTheHostTicks) {
     const Pool pool = make({.mode = SpawnMode::multi});
     const Lease<Probe> own = add_spawned(pool, 1);

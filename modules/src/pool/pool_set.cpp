@@ -164,6 +164,14 @@ void PoolSet::update() {
     scheduler.run(budget);
 }
 
+void PoolSet::end_dropped_spawn(Slot& use) noexcept {
+    // The sweep that this sets off is cut short at once, and so left to `update` and its budget.
+    BudgetMeter nothing({.count = 0});
+    BudgetMeter* const outer_meter = std::exchange(tick_meter_, hostless ? nullptr : &nothing);
+    PoolCore::unspawn(use);
+    tick_meter_ = outer_meter;
+}
+
 void PoolSet::catch_up() {
     if (!hostless) return;
     host->run_deferred();

@@ -67,6 +67,8 @@ public:
     [[nodiscard]] bool has_due_work() const noexcept;
     /// Does what is due, under the tick's budget.
     void update();
+    /// For a lease that another thread has dropped.
+    void end_dropped_spawn(Slot& use) noexcept;
     /// Without a host, does now what a tick would have done for other threads' calls.
     void catch_up();
 
@@ -115,7 +117,7 @@ private:
     std::map<PoolRank, Pool> pools_;
     LinearHash<ByName> by_name_;
     PoolCore* first_to_shed_ = nullptr;
-    /// During `update`. The sweeps that its releases set off spend it too.
+    /// During a tick. The sweeps that its releases set off spend it too.
     BudgetMeter* tick_meter_ = nullptr;
     WorkList gradual_;
     WorkList leftovers_;

@@ -116,7 +116,7 @@ SlotRef PoolCore::run_spawn_hook(PoolEntry& entry) {
 void PoolCore::unspawn_later(SlotRef use) noexcept {
     // If the host has gone meanwhile, so has the use.
     SlotBlock::of(*use.slot).host.load(std::memory_order_acquire)->defer_end([use] {
-        if (use.in_use() != nullptr) unspawn(*use.slot);
+        if (const PoolEntry* const entry = use.in_use()) entry->pool().set().end_dropped_spawn(*use.slot);
     });
 }
 

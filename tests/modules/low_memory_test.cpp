@@ -136,6 +136,23 @@ TEST_F(LowMemory, MayBeSignalledOnAnyThreadAndEndsWithTheSlabs) {
     EXPECT_EQ(log.text(), "");
 }
 
+TEST_F(LowMemory, TakesWhatAnotherThreadHadDroppedJustBefore) {
+    const auto drop = [](Lease<Probe> lease) { std::thread([&] { lease = {}; }).join(); };
+    const Pool pool = make();
+    Lease<Probe> later = add_spawned(pool, 0);
+    drop(add_spawned(pool, 1));
+    pools.signal_low_memory();
+    host.tick(16ms);
+    drop(std::move(later));
+    settle();
+    EXPECT_EQ(released, (Numbers{1}));
+
+    ObjectPoolManager alone;
+    drop(add_spawned(alone.create<Probe>("alone").value(), 2));
+    alone.signal_low_memory();
+    EXPECT_EQ(released, (Numbers{1, 2}));
+}
+
 TEST_F(LowMemory, DestroysIdleReferencesUnderTheBudget) {
     struct Note final : IReference {
         void clear() override {}

@@ -20,6 +20,7 @@ void LowMemory::signal() noexcept {
     // A round goes on to its end first, or frequent signals would keep it from the later pools.
     signalled_in_round_ = next_.has_value();
     owes_trim_ = true;
+    just_signalled_ = true;
 }
 
 bool LowMemory::has_work() const noexcept { return trim_.running() || (rounds_left_ != 0 && round_at_ <= set_.now); }
@@ -42,11 +43,13 @@ void LowMemory::revisit_from(PoolRank rank) noexcept {
 void LowMemory::run(BudgetMeter& budget, const Budget& for_references) {
     if (std::exchange(running_, true)) return;
     const Finally done([this] { running_ = false; });
+    just_signalled_ = false;
     while (rounds_left_ != 0 && round_at_ <= set_.now && walk(budget)) {
         owes_trim_ |= set_.release_chains(left_unused(), budget, ReleaseCause::low_memory) != 0;
         if (!left_unused().empty() || !set_.graph.unfinished.empty()) break;
         end_round();
     }
+    just_signalled_ &= rounds_left_ != 0;
     trim_.run(for_references);
 }
 

@@ -29,6 +29,9 @@ public:
     /// The signal that must leave an object which becomes unused now, though its last use is older. Zero for none.
     [[nodiscard]] std::uint32_t signal_to_spare_from() const noexcept;
     [[nodiscard]] bool is_cascading() const noexcept;
+    /// Between a signal and its first work, where to note what the leases in the host's inbox leave unused: the game
+    /// had let go of those. Otherwise null.
+    [[nodiscard]] WorkList* list_for_dropped() noexcept { return just_signalled_ ? &left_unused() : nullptr; }
     /// For an object that a round has left unused, and that vetoes. No walk would find it.
     void ask_again(SlotRef object) noexcept;
     /// So that a round does not miss a pool that changes its rank.
@@ -50,6 +53,7 @@ private:
     std::optional<PoolRank> next_;
     /// The pool that the budget stopped in.
     std::optional<PoolRank> begun_;
+    bool just_signalled_ = false;
     bool signalled_in_round_ = false;
     bool met_veto_ = false;
     bool owes_trim_ = false;

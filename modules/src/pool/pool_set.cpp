@@ -168,7 +168,10 @@ void PoolSet::end_dropped_spawn(Slot& use) noexcept {
     // The sweep that this sets off is cut short at once, and so left to `update` and its budget.
     BudgetMeter nothing({.count = 0});
     BudgetMeter* const outer_meter = std::exchange(tick_meter_, hostless ? nullptr : &nothing);
+    WorkList* const outer_cascade = cascade;
+    if (WorkList* const doomed = low_memory.list_for_dropped()) cascade = doomed;
     PoolCore::unspawn(use);
+    cascade = outer_cascade;
     tick_meter_ = outer_meter;
 }
 

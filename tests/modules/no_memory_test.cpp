@@ -117,6 +117,25 @@ TEST(NoMemory, NorDoesItNeedTheGamesAllocator) {
     set_diagnostics_handler(previous);
 }
 
+TEST(NoMemory, NoneIsNeededForTheManyLeasesThatAJobDropsInEveryFrame) {
+    Host host;
+    const auto pool = host.add<ObjectPoolManager>().create<Part>("shared", {.mode = SpawnMode::multi}).value();
+    ASSERT_TRUE(pool.add(Part::wrap(true)));
+    std::vector<Lease<Part>> leases(6000);
+    constexpr long plenty = 1000;
+    long allocations = 0;
+    for (int frame = 0; frame < 6; ++frame) {
+        for (Lease<Part>& lease : leases) lease = pool.spawn();
+        std::thread([&] {
+            countdown = plenty;
+            for (Lease<Part>& lease : leases) lease = {};
+        }).join();
+        host.tick(16ms);
+        allocations = plenty - countdown.exchange(0);
+    }
+    EXPECT_EQ(allocations, 0);
+}
+
 [[noreturn]] void use_references_first_without_memory() {
     Host host;
     keeps_failing = true;

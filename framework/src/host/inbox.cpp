@@ -3,12 +3,19 @@
 #include <ebb/detail/attempt.hpp>
 #include <ebb/diagnostics.hpp>
 
+#include <utility>
+
 namespace ebb::detail {
 namespace {
 
 /// It grows while this much is still free, so that a failed allocation loses nothing.
 constexpr std::size_t spare_room = 8;
 constexpr std::size_t most_room_kept = 4096;
+
+void shrink(std::vector<Inbox::Work>& list) noexcept {
+    if (list.capacity() <= most_room_kept || !list.empty()) return;
+    if (std::vector<Inbox::Work> small; attempt([&] { small.reserve(spare_room); })) list.swap(small);
+}
 
 }  // namespace
 
@@ -27,6 +34,7 @@ void Inbox::restrict_to(Intake intake) noexcept {
 void Inbox::discard() noexcept {
     std::vector<Work> dropped;
     running_ = std::vector<Work>();
+    crowded_ = false;
     const std::lock_guard lock(mutex_);
     intake_ = Intake::nothing;
     dropped.swap(waiting_);
@@ -49,8 +57,18 @@ bool Inbox::put(Work work, Intake needed) noexcept {
     return false;
 }
 
+void Inbox::give_back_room() noexcept {
+    shrink(running_);
+    const std::lock_guard lock(mutex_);
+    shrink(waiting_);
+}
+
 bool Inbox::empty_into(const std::function<void(const Work&)>& run) noexcept {
-    if (!has_work_ || !running_.empty()) return false;
+    if (!running_.empty()) return false;
+    if (!has_work_) {
+        if (std::exchange(crowded_, false)) give_back_room();
+        return false;
+    }
     {
         const std::lock_guard lock(mutex_);
         running_.swap(waiting_);
@@ -60,9 +78,9 @@ bool Inbox::empty_into(const std::function<void(const Work&)>& run) noexcept {
         run(work);
         work = nullptr;
     }
+    const bool was_crowded = std::exchange(crowded_, running_.size() > most_room_kept / 2);
     running_.clear();
-    if (std::vector<Work> small; running_.capacity() > most_room_kept && attempt([&] { small.reserve(spare_room); }))
-        running_.swap(small);
+    if (!was_crowded || !crowded_) give_back_room();
     return true;
 }
 

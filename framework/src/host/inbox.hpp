@@ -23,16 +23,20 @@ public:
 
     /// Returns false if it takes no such work now, or has no room, which is reported. Any thread.
     bool put(Work work, Intake needed) noexcept;
-    /// Gives what has come to `run`, in order. Returns whether there was any. It takes no lock if not.
+    /// Gives what has come to `run`, in order. Returns whether there was any. It seldom takes a lock if not.
     bool empty_into(const std::function<void(const Work&)>& run) noexcept;
 
 private:
+    void give_back_room() noexcept;
+
     std::mutex mutex_;
     std::vector<Work> waiting_;
     Intake intake_ = Intake::nothing;
     std::atomic<bool> has_work_{false};
     /// The host's own. It trades places with `waiting_`.
     std::vector<Work> running_;
+    /// Whether the last batch was large. While they follow each other, their room is kept.
+    bool crowded_ = false;
 };
 
 }  // namespace ebb::detail

@@ -90,6 +90,28 @@ TEST_F(Edges, ASearchThatCannotTellInTimeSaysYes) {
     EXPECT_FALSE(LayerPool::depends_on(*chains[1].back(), *chains[0].front()));
 }
 
+TEST_F(Edges, ASearchEndsWhereItsTwoSidesPassEachOther) {
+    ObjectBase& ground = node();
+    const auto pile_up = [&](ObjectBase& base) -> ObjectBase& {
+        ObjectBase* top = &base;
+        for (int i = 0; i < 1000; ++i) {
+            ObjectBase& next = node();
+            LayerPool::link(next, *std::exchange(top, &next), false);
+        }
+        return *top;
+    };
+    ObjectBase& early = node();
+    LayerPool::link(early, ground, false);
+    ObjectBase& first_top = pile_up(ground);
+    ObjectBase& second_top = pile_up(early);
+    ObjectBase& late = node();
+    LayerPool::link(late, first_top, false);
+    EXPECT_FALSE(LayerPool::depends_on(late, early, 4));
+    ASSERT_TRUE(pools.add_dependency(early.id(), late.id()));
+    EXPECT_TRUE(LayerPool::depends_on(second_top, first_top));
+    EXPECT_FALSE(LayerPool::depends_on(first_top, second_top, 0));
+}
+
 TEST_F(Edges, ExactlyTheCyclesAreRefusedAsEdgesComeAndGo) {
     constexpr std::size_t count = 60;
     std::vector<ObjectId> ids(count);

@@ -61,7 +61,8 @@ void put_aside(Needs& edges, const Needs::iterator& first, Needs& aside) noexcep
 }
 
 /// One end of a search. It follows the lists `edges` to their `far` ends, one edge at a time, and stays within `range`.
-template <auto edges, Vertex* Edge::*far>
+/// Of the vertices that it has reached, it next visits the one whose label is `Sooner`.
+template <auto edges, Vertex* Edge::*far, class Sooner>
 class Front {
 public:
     using Range = std::pair<std::uint64_t, std::uint64_t>;
@@ -69,17 +70,20 @@ public:
     Front(Vertex& start, Range range) noexcept
         : start_(start), next_((start.*edges)[0].begin()), range_(range), mark_(++start.graph->searches) {
         start.visit = mark_;
-        start.next_to_visit = nullptr;
+        start.onward = {};
     }
 
     [[nodiscard]] std::uint64_t mark() const noexcept { return mark_; }
+    [[nodiscard]] Vertex& at() const noexcept { return *at_; }
 
     /// Moves to an edge that it has not followed. Returns false if there is none.
     bool find_edge() noexcept {
         while (next_ == (at_->*edges)[list_].end()) {
             if (++list_ == (at_->*edges).size()) {
-                if (at_ == last_) return false;
-                at_ = at_->next_to_visit;
+                if (waiting_ == nullptr) return false;
+                at_ = at_->onward[0] = waiting_;
+                waiting_ = merge(at_->onward[0], at_->onward[1]);
+                at_->onward = {};
                 list_ = 0;
             }
             next_ = (at_->*edges)[list_].begin();
@@ -92,15 +96,15 @@ public:
         Vertex* const reached = (*next_++).*far;
         if (object_at(reached) == nullptr || reached->visit == mark_ || !within(*reached, range_)) return false;
         if (std::exchange(reached->visit, mark_) == other_mark) return true;
-        reached->next_to_visit = nullptr;
-        last_ = last_->next_to_visit = reached;
+        reached->onward = {};
+        waiting_ = merge(waiting_, reached);
         return false;
     }
 
-    /// Takes what it has reached in that range out of the order, and gives it sorted.
+    /// Takes what it has visited in that range out of the order, and gives it sorted.
     [[nodiscard]] List<Ordered> extract(Range range) const noexcept {
         List<Ordered> taken;
-        for (Vertex* each = &start_; each != nullptr; each = each->next_to_visit) {
+        for (Vertex* each = &start_; each != nullptr; each = each->onward[0]) {
             if (!within(*each, range)) continue;
             unlink<Ordered>(*each);
             taken.push_back(*each);
@@ -114,9 +118,23 @@ private:
         return range.first <= vertex.label && vertex.label <= range.second;
     }
 
+    /// Of two skew heaps, which need no memory of their own. O(log n), amortized.
+    static Vertex* merge(Vertex* a, Vertex* b) noexcept {
+        Vertex* root = nullptr;
+        Vertex** hole = &root;
+        while (a != nullptr && b != nullptr) {
+            if (Sooner()(b->label, a->label)) std::swap(a, b);
+            Vertex& top = *(*hole = a);
+            a = std::exchange(top.onward[1], top.onward[0]);
+            hole = top.onward.data();
+        }
+        *hole = a != nullptr ? a : b;
+        return root;
+    }
+
     Vertex& start_;
     Vertex* at_ = &start_;
-    Vertex* last_ = &start_;
+    Vertex* waiting_ = nullptr;
     std::size_t list_ = 0;
     decltype((std::declval<Vertex&>().*edges)[0].begin()) next_;
     Range range_;
@@ -130,14 +148,22 @@ bool put_in_order(Vertex& used, Vertex& user, std::size_t most_steps) noexcept {
     const bool trusted = graph.disorderly_edges == 0;
     if (trusted && used.label < user.label) return true;
     constexpr std::uint64_t highest = ~std::uint64_t{0};
-    Front<&Vertex::needs, &Edge::used> down(used, {trusted ? user.label : 0, highest});
-    Front<&Vertex::users, &Edge::user> up(user, {0, trusted ? used.label : highest});
+    Front<&Vertex::needs, &Edge::used, std::greater<>> down(used, {trusted ? user.label : 0, highest});
+    Front<&Vertex::users, &Edge::user, std::less<>> up(user, {0, trusted ? used.label : highest});
     for (std::size_t steps = 0;; ++steps) {
         const bool down_has_ended = !down.find_edge();
         if (down_has_ended || !up.find_edge()) {
             if (used.label < user.label) return true;
             List<Ordered> moved = down_has_ended ? down.extract({user.label, highest}) : up.extract({0, used.label});
             down_has_ended ? graph.order.put_before(user, moved) : graph.order.put_after(used, moved);
+            return true;
+        }
+        if (Vertex& middle = down.at(); trusted && middle.label < up.at().label) {
+            // One side or the other has visited every vertex of a path, so they would have met on it.
+            List<Ordered> moved = down.extract({middle.label + 1, highest});
+            List<Ordered> users = up.extract({0, middle.label});
+            moved.splice(moved.end(), users);
+            graph.order.put_after(middle, moved);
             return true;
         }
         if (steps == most_steps || (steps % 2 == 0 ? down.follow(up.mark()) : up.follow(down.mark()))) return false;

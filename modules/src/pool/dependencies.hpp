@@ -11,7 +11,8 @@
 // The lifetime graph. An edge is in a list at each of its ends, so it is removed in O(1).
 //
 // Vertices are kept in an order in which each comes after what it needs. An edge that agrees with it closes no cycle,
-// and for one that does not, only the vertices between its ends are searched and moved.
+// and for one that does not, a search goes inwards from both its ends, by that order, until the two sides pass each
+// other. Only what it has visited is moved.
 namespace ebb::detail {
 
 struct AtUser;
@@ -51,7 +52,8 @@ struct Vertex final : IReference, Ordered {
     std::array<List<Edge, AtUsed>, 2> users;
     /// The last search that came here, and from which end.
     std::uint64_t visit = 0;
-    Vertex* next_to_visit = nullptr;
+    /// For that search: its children while it waits in a heap. Afterwards, the first leads to the next one visited.
+    std::array<Vertex*, 2> onward{};
     /// While it is unfinished: where what it leaves unused is noted.
     WorkList* cascade = nullptr;
 

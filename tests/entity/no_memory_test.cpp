@@ -91,6 +91,13 @@ public:
         return went_well_;
     }
 
+    [[nodiscard]] Scope begin_level() {
+        Scope level = resources_.open_scope();
+        entities_.add_group("level").value();
+        entities_.spawner<Counted>("level", "a.bin").show_now({.scope = level}).value();
+        return level;
+    }
+
     void expect_at_rest() {
         entities_.hide_all();
         ticks(8, 16ms);
@@ -178,6 +185,15 @@ TEST_F(NoMemory, WhicheverAllocationFailsTheHostGoesOn) {
 TEST_F(NoMemory, NorDoesOneStopAShutdown) {
     fail_each(false, [](Game& game, long n) {
         EXPECT_TRUE(game.play());
+        countdown = n;
+        game.end();
+        return countdown.exchange(0);
+    });
+}
+
+TEST_F(NoMemory, NorAShutdownUnderAnOpenScope) {
+    fail_each(false, [](Game& game, long n) {
+        const Scope level = game.begin_level();
         countdown = n;
         game.end();
         return countdown.exchange(0);

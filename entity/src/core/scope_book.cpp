@@ -131,7 +131,7 @@ void ScopeBook::leave_pool(ScopeId scope, Stake& stake, std::vector<ObjectId>& u
     host_.call([&] { unused.push_back(pool.record.terms.asset); });
 }
 
-void ScopeBook::clear() noexcept {
+void ScopeBook::clear() {
     Stakes stakes;
     std::vector<Entry*> entries;
     scopes_.for_each([&](Entry& entry) { entries.push_back(&entry); });

@@ -56,7 +56,7 @@ public:
     /// The last step, once that has come to the end for each: adds what the scope alone kept to `unused`.
     void end_close(ScopeId scope, Stakes& stakes, std::vector<ObjectId>& unused);
     /// For a shutdown, once all instances are gone.
-    void clear() noexcept;
+    void clear();
 
 private:
     struct Entry final : IReference, IdMapHook<Entry> {

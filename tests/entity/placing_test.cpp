@@ -171,5 +171,53 @@ TEST_P(Entities, OptionsThatComeAfterAnotherModuleAddedTheManagerHold) {
     EXPECT_EQ(diagnostics.size(), 1);
 }
 
+struct Small final : Entity {
+    void on_create() override { set_scale({0.25F, 0.25F, 0.25F}); }
+};
+
+TEST_P(Entities, AChildThatIsDetachedWhileItLoadsKeepsTheScaleOfItsCreation) {
+    const EntityHandle giant = show("", {.scale = {2, 2, 2}});
+    const EntityHandle child = entities.spawner<Small>("cast", "a.bin").show({.parent = giant}).value();
+    ASSERT_TRUE(entities.detach(child));
+    tick();
+    EXPECT_EQ(entities.world_transform(child)->scale, (Vec3{0.5F, 0.5F, 0.5F}));
+    ASSERT_TRUE(entities.attach(child, show("")));
+    EXPECT_EQ(entities.world_transform(child)->scale, (Vec3{0.25F, 0.25F, 0.25F}));
+}
+
+struct SelfPlacing final : Entity {
+    void on_reset(const SpawnContext& context) override { set_position(context.position); }
+};
+
+TEST_P(Entities, AScaleThatAttachingGaveEndsWithTheUseThoughTheTypePlacesItself) {
+    entities.add_group("own", {.reset = Reset::custom}).value();
+    const auto spawner = entities.spawner<SelfPlacing>("own");
+    const EntityHandle giant = show("", {.scale = {-4, 4, 4}});
+    for (const bool by_offset : {false, true}) {
+        const EntityHandle child = spawner.show({.parent = giant}).value();
+        ASSERT_TRUE(by_offset ? entities.attach(child, giant, {}, {.scale = {3, 3, 3}}) : entities.detach(child));
+        ASSERT_TRUE(entities.hide(child));
+        const EntityHandle next = spawner.show().value();
+        EXPECT_EQ(entities.world_transform(next)->scale, (Vec3{1, 1, 1})) << by_offset;
+        ASSERT_TRUE(entities.hide(next));
+    }
+}
+
+#if __cpp_exceptions
+TEST_P(Entities, ChildrenJoinTheirParentThoughTheReportOfAMissingSocketThrows) {
+    const EntityHandle parent = entities.spawner<Actor>("cast", "a.bin").show().value();
+    std::vector<EntityHandle> children;
+    while (children.size() < 3) children.push_back(show("", {.parent = parent, .socket = "tail"}));
+    const DiagnosticsHandler usual = set_diagnostics_handler([](const Diagnostic& diagnostic) {
+        if (diagnostic.code == ErrorCode::not_found) throw std::runtime_error("strict");
+    });
+    EXPECT_THROW(tick(), std::runtime_error);
+    EXPECT_NO_THROW(tick());
+    set_diagnostics_handler(usual);
+    for (const EntityHandle child : children)
+        EXPECT_EQ(world->parent(entities.get(child)->node()), entities.get(parent)->node());
+}
+#endif
+
 }  // namespace
 }  // namespace ebb::test

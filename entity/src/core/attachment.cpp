@@ -30,7 +30,8 @@ void join(Instance& child) {
     const Hold child_hold(child);
     const Hold parent_hold(*parent);
     // A parent that was loading could not be asked before.
-    const Name socket = check_socket(*parent, links.socket) ? links.socket : Name();
+    Name socket;
+    world.core.call([&] { socket = check_socket(*parent, links.socket) ? links.socket : Name(); });
     if (!is_due()) return;
     links.socket = socket;
     if (links.drift != nullptr) [[unlikely]] {

@@ -71,7 +71,7 @@ public:
         asleep = 1U << 10U,
         /// The node's last parent was its pool's.
         knows_pool_node = 1U << 11U,
-        /// It has the scale of a show, though its type places it.
+        /// It has a scale that a show or a parent gave it, which a type that places itself would not take back.
         scaled = 1U << 15U,
 
         // For one use.

@@ -72,9 +72,12 @@ void follow_parent(const Instance& instance) {
 
 bool set_local_pose(Instance& instance, const Transform& local) {
     PendingShow* const pending = pending_show(instance);
-    if (pending == nullptr) return instance.pool().world.core.call([&] { instance.entity().place(local); });
-    pending->place(local);
-    return true;
+    if (pending != nullptr) {
+        pending->place(local);
+        return true;
+    }
+    if (local.scale != usual_scale(instance)) instance.set(Instance::scaled);
+    return instance.pool().world.core.call([&] { instance.entity().place(local); });
 }
 
 bool drift_if_parent_loads(Instance& child) {

@@ -155,6 +155,14 @@ EBB_INLINE void present(World& world, InstancePool& pool, const Seat& seat, cons
     if (!plain && instance.has(Instance::linked)) join_family(instance);
 }
 
+/// A detach while it loaded could not know of the scale that `on_create` would leave.
+void complete_borrowed_scale(Instance& instance, ShowOptions& options) {
+    std::optional<BorrowedScale>& borrowed = instance.links()->borrowed_scale;
+    if (!borrowed || borrowed->own != Transform().scale || borrowed->now != options.scale) return;
+    options.scale = options.scale * usual_scale(instance);
+    borrowed = {options.scale, usual_scale(instance)};
+}
+
 void on_loaded(World& world, EntityHandle handle, Result<AnyAsset> asset) {
     Instance* const instance = world.handles.find(handle);
     if (instance == nullptr) return;
@@ -168,6 +176,7 @@ void on_loaded(World& world, EntityHandle handle, Result<AnyAsset> asset) {
         const Ref<PendingShow> pending = std::move(instance->links()->pending);
         --pool.loading;
         --world.loading;
+        complete_borrowed_scale(*instance, pending->options);
         present<false>(world, pool, Seat(*instance), pending->options, pending->data->address,
                        pending->delay.value_or(pool.profile().auto_recycle_delay));
     } else if (made.error().code() == ErrorCode::cancelled) {

@@ -267,5 +267,19 @@ TEST_F(Pairs, ATickEndsABoundedNumberOfWarmUpsThatHaveNothingToMake) {
     EXPECT_EQ(ended, 1000U);
 }
 
+TEST_F(Pairs, AByteBudgetLeavesAPoolAloneWhoseLockedInstanceHoldsTheAssetAnyway) {
+    const auto spawner = warmed({}, "fx/spark.bin");
+    const EntityHandle locked = spawner.show().value();
+    const ObjectId instance = entities.instance(locked);
+    entities.set_locked(locked, true).value();
+    hide(locked);
+    set_byte_budget(1);
+    run(5);
+    fill(spawner, 4);
+    EXPECT_EQ(sizes(spawner, 5).back(), 4U);
+    spawner.pool().set_locked(instance, false).value();
+    EXPECT_EQ(sizes(spawner, 5).back(), 0U);
+}
+
 }  // namespace
 }  // namespace ebb::test

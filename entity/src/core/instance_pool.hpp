@@ -215,6 +215,8 @@ public:
     Turn update_turn;
     IdleRanking::Rank rank;
     Outflow outflow;
+    /// An idle instance that the AssetShedder could not release.
+    ObjectId unshed;
     /// When it was last known to be wanted, in real time, and its place among those that will be asked again.
     Duration wanted_at{};
     std::uint32_t wanted_position = not_in_heap;

@@ -9,6 +9,19 @@ constexpr std::size_t looks_per_tick = 512;
 
 constexpr auto goes_later = [](const auto& a, const auto& b) { return a.rank > b.rank; };
 
+/// Whether an instance is known to keep the pool's asset, however many others go.
+bool is_pinned(const InstancePool& pool) {
+    const ObjectBase* const instance = LayerPool::find(pool.unshed);
+    return instance != nullptr && (instance->locked() || instance->dependents() != 0);
+}
+
+ObjectId any_instance(const InstancePool& pool) {
+    for (const Row* row = pool.chunks.first_row(); row != nullptr; row = row->next) {
+        if (row->occupied != 0) return row->instances[std::countr_zero(row->occupied)].id();
+    }
+    return {};
+}
+
 }  // namespace
 
 std::optional<AssetShedder::Candidate> AssetShedder::judge(Name name, BudgetMeter& budget) const {
@@ -20,7 +33,7 @@ std::optional<AssetShedder::Candidate> AssetShedder::judge(Name name, BudgetMete
         if (pool == nullptr || !pool->editions.held()) return true;
         asset = &pool->editions.held();
         rank = {std::max(rank.first, pool->profile().priority), std::max(rank.second, pool->last_use())};
-        return pool->reserved() == 0 && !pool->in_use();
+        return pool->reserved() == 0 && !pool->in_use() && !is_pinned(*pool);
     });
     if (!free || asset == nullptr || !users_.only_idle_hold(*asset)) return {};
     return Candidate{rank, name, asset->id()};
@@ -41,7 +54,9 @@ bool AssetShedder::unload(const Candidate& candidate, BudgetMeter& budget) {
     for (const auto& pool : users_.pools_of(candidate.name)) {
         for (; pool->objects.size() != 0; budget.spend()) {
             if (budget.exhausted()) return false;
-            if (pool->objects.view().release_unused({.count = 1}) == 0) break;
+            if (pool->objects.view().release_unused({.count = 1}) != 0) continue;
+            pool->unshed = any_instance(*pool);
+            return true;
         }
     }
     if (budget.exhausted()) return false;

@@ -267,6 +267,45 @@ TEST_F(Pairs, ATickEndsABoundedNumberOfWarmUpsThatHaveNothingToMake) {
     EXPECT_EQ(ended, 1000U);
 }
 
+TEST_F(Pairs, TheHigherPriorityGetsAGroupsPlacesThoughItsBatchesAreSmaller) {
+    const auto [high, low] = siblings({.warmup_batch_per_frame = 1, .priority = 1}, {});
+    const AnyAsset asset = resources.load_any("fx/spark.bin").value();
+    const WarmupTicket ticket = low.warm_up(4);
+    high.warm_up(3);
+    EXPECT_EQ(sizes(low, 1), Counts{1});
+    run(5);
+    EXPECT_EQ((Counts{high.stats().total, low.stats().total, ticket.progress().failed}), (Counts{3, 1, 3}));
+}
+
+TEST_F(Pairs, AWarmUpReplacesWhatLowMemoryTakesOfItsOwnInstances) {
+    const auto spawner = pool({.warmup_batch_per_frame = 2});
+    const WarmupTicket ticket = spawner.warm_up(6);
+    run(2);
+    pools.signal_low_memory();
+    run(9);
+    EXPECT_TRUE(ticket.progress().finished());
+    EXPECT_EQ((Counts{spawner.stats().idle, ticket.progress().failed}), (Counts{6, 0}));
+}
+
+TEST_F(Pairs, AWarmUpThatLowMemoryKeepsEmptyingEndsAndCountsWhatIsMissing) {
+    const auto spawner = pool({.warmup_batch_per_frame = 2});
+    const WarmupTicket ticket = spawner.warm_up(6);
+    for (int i = 0; i < 20 && !ticket.progress().finished(); ++i, run(1)) pools.signal_low_memory();
+    EXPECT_TRUE(ticket.progress().finished());
+    EXPECT_EQ(ticket.progress().done - ticket.progress().failed, spawner.stats().total);
+}
+
+TEST_F(Pairs, AFixedPoolKeepsOnlyWhatACancelledWarmUpMade) {
+    const Scope level = resources.open_scope();
+    const auto spawner = pool(fixed({.warmup_batch_per_frame = 2}));
+    const WarmupTicket ticket = spawner.warm_up(9, level);
+    run(1);
+    ticket.cancel();
+    run(1);
+    hide(spawner.show().value(), HideMode::discard);
+    EXPECT_EQ(sizes(spawner, 9).back(), 2U);
+}
+
 TEST_F(Pairs, AByteBudgetLeavesAPoolAloneWhoseLockedInstanceHoldsTheAssetAnyway) {
     const auto spawner = warmed({}, "fx/spark.bin");
     const EntityHandle locked = spawner.show().value();

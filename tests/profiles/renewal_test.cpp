@@ -107,5 +107,36 @@ TEST_F(Renewing, ARuleForAnotherMountOrAFullResetReachesEveryLaterUse) {
     EXPECT_FALSE(engine.has_socket(entities.get(spawner.show().value())->node(), "dent"));
 }
 
+TEST_F(Renewing, AWarmUpMakesAgainWhatAReloadTookFromIt) {
+    const auto spawner = pool<Prefab>({.warmup_batch_per_frame = 1}, asset);
+    spawner.warm_up(20);
+    run(5);
+    edit("edited");
+    run(30);
+    EXPECT_EQ(spawner.stats().idle, 20U);
+    EXPECT_EQ(design(spawner), "edited");
+}
+
+TEST_F(Renewing, ARuleForAnotherMountReachesShowsAndWarmUpsThatHaveBegun) {
+    patch("skins");
+    resources.mount(std::make_unique<MemoryMount>(content)).value();
+    const auto shown = pool<Prefab>({}, asset);
+    const auto warmed = pool<Prefab>({.warmup_batch_per_frame = 1}, asset);
+    const EntityHandle loading = shown.show().value();
+    warmed.warm_up(3);
+    configure("[[rules]]\nmount = 'skins'");
+    run(9);
+    EXPECT_EQ(entities.get<Prefab>(loading)->design, "patch");
+    EXPECT_EQ((Counts{entities.loading_count(), warmed.stats().idle}), (Counts{0, 3}));
+    EXPECT_EQ(design(shown) + design(warmed), "patchpatch");
+
+    warmed.warm_up(6);
+    run(1);
+    configure("");
+    run(9);
+    EXPECT_EQ(warmed.stats().idle, 6U);
+    for (const EntityHandle each : show(warmed, 7)) EXPECT_EQ(entities.get<Prefab>(each)->design, "base");
+}
+
 }  // namespace
 }  // namespace ebb::test

@@ -30,6 +30,9 @@ struct Group : IdMapHook<Group> {
     /// Its open pools, if it has a limit.
     IdleRanking idle;
     Outflow outflow;
+    /// The Warmer's: places that it keeps for pools, and the update for which that holds.
+    std::size_t promised = 0;
+    std::uint64_t promised_in = 0;
 };
 
 /// A host's groups, which last as long as it does.

@@ -11,6 +11,8 @@ struct PendingShow final : IReference {
     ShowOptions options;
     Ref<HeldData> data;
     LoadTicket ticket;
+    /// Where the asset was asked from. The rules may change meanwhile.
+    Name mount;
     /// A `hide_after` that came meanwhile. It counts from the show.
     std::optional<Duration> delay;
 

@@ -42,6 +42,15 @@ void ScopeBook::claim(InstancePool& pool, ScopeId scope, std::size_t count) {
     pool.withdraw_claim(scope, std::exchange(own.claim, count));
 }
 
+void ScopeBook::settle_claim(InstancePool& pool, ScopeId scope, std::size_t count) {
+    Stake* const own = stakes_.find(key_of(scope, pool));
+    if (own == nullptr) return;
+    own->warmed = std::max(own->warmed, count);
+    if (pool.warming() || own->warmed >= own->claim) return;
+    if (own->warmed != 0) pool.claim(scope, own->warmed);
+    pool.withdraw_claim(scope, std::exchange(own->claim, own->warmed));
+}
+
 void ScopeBook::forget(Instance& instance) noexcept {
     if (instance.row().ties == nullptr) return;
     instance.row().listed_in_scope &= ~instance.bit();

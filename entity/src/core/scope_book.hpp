@@ -21,12 +21,13 @@ public:
     /// One scope's part of one pool.
     struct Stake final : IReference, IdMapHook<Stake>, Hook<Stake> {
         InstancePool* pool = nullptr;
-        /// How many instances it has warmed.
+        /// How many instances it has warmed or is warming; and the same for the warm-ups that have ended.
         std::size_t claim = 0;
+        std::size_t warmed = 0;
         List<ScopeTie, MadeFor> made;
         List<ScopeTie, UsedIn> used;
 
-        void clear() override { claim = 0; }
+        void clear() override { claim = warmed = 0; }
     };
     using Stakes = List<Stake>;
 
@@ -44,6 +45,8 @@ public:
     void set_home(Instance& instance, ScopeId scope);
     /// The pool keeps this many until the scope closes.
     void claim(InstancePool& pool, ScopeId scope, std::size_t count);
+    /// For a warm-up that has ended at this count. After the pool's last, the claim falls to what they came to.
+    void settle_claim(InstancePool& pool, ScopeId scope, std::size_t count);
     /// For an instance that is being destroyed.
     static void forget(Instance& instance) noexcept;
 

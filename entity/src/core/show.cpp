@@ -163,11 +163,16 @@ void complete_borrowed_scale(Instance& instance, ShowOptions& options) {
     borrowed = {options.scale, usual_scale(instance)};
 }
 
+EBB_NOINLINE void request_asset(InstancePool& pool, Instance& instance, const ShowOptions& options);
+
 void on_loaded(World& world, EntityHandle handle, Result<AnyAsset> asset) {
     Instance* const instance = world.handles.find(handle);
     if (instance == nullptr) return;
     InstancePool& pool = instance->pool();
     const Hold hold(*instance);
+    const bool cancelled = !asset && asset.error().code() == ErrorCode::cancelled;
+    if (const PendingShow& waiting = *pending_show(*instance); waiting.mount != pool.policy().mount && !cancelled)
+        return request_asset(pool, *instance, ShowOptions(waiting.options));
     Result<> made = Error::literal(ErrorCode::out_of_memory, "there is no memory for an instance");
     world.core.call([&] { made = asset ? initialize(*instance, std::move(*asset)) : asset.error(); });
     if (!instance->live()) {
@@ -189,8 +194,7 @@ void on_loaded(World& world, EntityHandle handle, Result<AnyAsset> asset) {
 /// The entity is held and loading. The load may end, or a hook hide the entity, before this returns.
 EBB_NOINLINE void request_asset(InstancePool& pool, Instance& instance, const ShowOptions& options) {
     World& world = pool.world;
-    ++pool.loading;
-    ++world.loading;
+    pending_show(instance)->mount = pool.policy().mount;
     using Limits = std::numeric_limits<std::int32_t>;
     const auto priority = static_cast<std::int32_t>(std::clamp<std::int64_t>(
         std::int64_t{pool.profile().priority} + options.priority, Limits::min(), Limits::max()));
@@ -327,6 +331,8 @@ EBB_INLINE EntityHandle use_instance(World& world, InstancePool& pool, const Sea
     const Hold hold(seat.instance);
     const EntityHandle handle = begin_use<plain>(world, pool, seat, options, linked);
     if (!plain && seat.instance.has(Instance::unready)) {
+        ++pool.loading;
+        ++world.loading;
         request_asset(pool, seat.instance, options);
     } else {
         present<plain>(world, pool, seat, options, data, pool.profile().auto_recycle_delay);

@@ -102,6 +102,7 @@ void Warmer::add_item(const std::shared_ptr<WarmupJob>& job, InstancePool& pool,
 void Warmer::request_asset(const std::shared_ptr<WarmupItem>& item) {
     const std::shared_ptr<InstancePool> pool = item->pool->record.open;
     const ScopeId scope = item->job->scope;
+    item->mount = pool->policy().mount;
     std::optional<Result<AnyAsset>> outcome = hook_threw();
     world_.core.call([&] {
         if (AnyAsset loaded = world_.pools.loaded_asset(*pool); loaded || pool->record.asset.empty()) {
@@ -123,6 +124,16 @@ void Warmer::request_asset(const std::shared_ptr<WarmupItem>& item) {
     } else if (outcome && !item->asset) {
         make_ready(*item, std::move(*outcome));
     }
+}
+
+void Warmer::request_again(const std::shared_ptr<WarmupItem>& item) {
+    auto node = ready_.extract(item->key);
+    const auto [rank, turn, serial] = item->key;
+    node.key() = item->key = {item->pool->group.number, rank, serial};
+    waiting_.insert(std::move(node));
+    // Letting go of it may run user code, so that comes last.
+    const auto earlier = std::exchange(item->asset, std::nullopt);
+    request_asset(item);
 }
 
 void Warmer::make_ready(WarmupItem& item, Result<AnyAsset> asset) noexcept {
@@ -173,6 +184,11 @@ bool Warmer::must_yield(const WarmupItem& item) const noexcept {
            std::get<1>(first->first) < std::get<0>(item.key);
 }
 
+std::size_t& Warmer::promised(Group& group) const noexcept {
+    if (std::exchange(group.promised_in, updates_) != updates_) group.promised = 0;
+    return group.promised;
+}
+
 bool Warmer::drains(Outflow& outflow) const noexcept {
     const ObjectPoolManager& objects = world_.object_pools;
     return outflow.goes_on(objects) || (low_memory_in_ == world_.host.frame() && objects.has_due_work());
@@ -180,14 +196,17 @@ bool Warmer::drains(Outflow& outflow) const noexcept {
 
 void Warmer::advance(WarmupItem& item, BudgetMeter& budget, BudgetMeter& pool_budget) {
     // Each turn starts afresh, since the hooks of a new instance may have ended the item.
-    while (item.job && !item.job->outcome.cancelled) {
+    while (item.job && !item.job->outcome.cancelled && item.mount == item.pool->policy().mount) {
         InstancePool& pool = *item.pool;
         const Result<AnyAsset> asset = *item.asset;
         if (!asset) return end(item, &asset.error());
         // Shows and other warm-ups fill the pool too, but what is on its way out does not count.
         const bool draining = drains(pool.outflow);
+        // It replaces no more than its count, or whatever takes them away could keep it going.
+        const std::size_t lost = std::min(item.made - std::min(item.made, pool.pooled()), item.count - item.lost);
+        item.made -= lost;
+        item.lost += lost;
         count_done(item, draining ? item.made : pool.pooled());
-        // It makes no more than its count, or whatever takes them away could keep it going.
         const bool full = pool.pooled() >= std::min(item.count, pool.profile().hard_capacity);
         if (item.made == item.count || (full && !draining)) {
             // The pool's asset policy must hold even if its warm-up made no instance.
@@ -196,6 +215,7 @@ void Warmer::advance(WarmupItem& item, BudgetMeter& budget, BudgetMeter& pool_bu
         }
         if (full || must_yield(item) || budget.exhausted() || pool_budget.exhausted()) return;
         if (!pool.has_room() && drains(pool.group.outflow)) return;
+        if (pool.has_room() && promised(pool.group) >= pool.group.limit - pool.group.instances) return;
         if (pool.has_room()) {
             pool_budget.spend();
             budget.spend();
@@ -222,16 +242,17 @@ void Warmer::end(WarmupItem& item, const Error* failure) noexcept {
         change_progress(*job, [rest = item.count - item.done](Progress& progress) { progress.total -= rest; });
     } else {
         // A reload may have lowered the hard capacity, which is no error, but they are missing all the same.
-        const std::size_t there = item.made == item.count ? item.count : std::min(item.count, pool.pooled());
+        const std::size_t there = std::min(item.count, pool.pooled());
         change_progress(*job, [missing = item.count - there](Progress& progress) { progress.failed += missing; });
         count_done(item, item.count);
     }
-    if (!job->scope && !job->refill)
-        pool.record.warmed = std::max(pool.record.warmed, outcome.cancelled ? item.done : item.count);
+    const std::size_t warmed = outcome.cancelled ? item.done : item.count;
+    if (!job->scope && !job->refill) pool.record.warmed = std::max(pool.record.warmed, warmed);
     const auto node = (item.asset ? ready_ : waiting_).extract(item.key);
     item.job = nullptr;
     item.pool = nullptr;
     pool.end_warming(item.count);
+    if (job->scope && !job->refill) world_.core.call([&] { world_.scopes.settle_claim(pool, job->scope, warmed); });
     --pool.users;
 
     std::optional<Error> named;
@@ -266,6 +287,10 @@ void Warmer::update() {
     BudgetMeter pool_budget({});
     std::int64_t pool_turn = 0;
     std::size_t stalled = 0;
+    // What the pool whose turn it is still lacks, and its group if that has a limit.
+    std::size_t lacking = 0;
+    Group* limited = nullptr;
+    ++updates_;
     for (auto at = ready_.begin(); at != ready_.end() && !budget.exhausted() && !looks.exhausted(); looks.spend()) {
         const std::shared_ptr<WarmupItem> item = at->second;
         const auto [rank, turn, serial] = item->key;
@@ -273,11 +298,19 @@ void Warmer::update() {
             const Profile& profile = item->pool->profile();
             pool_budget = BudgetMeter({profile.warmup_batch_per_frame, profile.warmup_frame_budget});
             stalled = 0;
+            if (limited != nullptr) promised(*limited) += std::min(lacking, limited->limit - promised(*limited));
+            lacking = 0;
+            limited = item->pool->group.limit != unlimited ? &item->pool->group : nullptr;
         }
-        if (!world_.core.call([&] { advance(*item, budget, pool_budget); })) {
+        const auto go_on = [&] {
+            if (item->mount != item->pool->policy().mount) request_again(item);
+            if (item->asset) advance(*item, budget, pool_budget);
+        };
+        if (!world_.core.call(go_on)) {
             const Error no_memory = Error::literal(ErrorCode::out_of_memory, "there is no memory for an instance");
             end(*item, &no_memory);
         }
+        if (item->job) lacking = std::max(lacking, item->count - std::min(item->count, item->pool->pooled()));
         const bool enough = item->job && ++stalled == stalled_per_pool;
         at = ready_.upper_bound({rank, turn, enough ? ~std::uint64_t{0} : serial});
     }

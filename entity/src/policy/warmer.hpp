@@ -19,10 +19,14 @@ struct WarmupItem {
     InstancePool* pool = nullptr;
     Key key;
     std::size_t count = 0;
-    /// The instances that its job's progress counts as done, and those that it has created itself.
+    /// The instances that its job's progress counts as done, and those that it has created itself and not lost.
     std::size_t done = 0;
     std::size_t made = 0;
+    /// How many it has been allowed to make again.
+    std::size_t lost = 0;
     LoadTicket ticket;
+    /// Where the asset was asked from. The rules may change meanwhile.
+    Name mount;
     /// Held until the instances hold it.
     std::optional<Result<AnyAsset>> asset;
 };
@@ -93,9 +97,13 @@ private:
     /// The pools that rules of this phase name, in groups that have a type. It opens those that are missing.
     std::vector<std::shared_ptr<InstancePool>> ruled_pools(WarmupPhase phase, const Group* only);
     void request_asset(const std::shared_ptr<WarmupItem>& item);
+    /// For an item that has its asset, from a mount that is no longer its pool's.
+    void request_again(const std::shared_ptr<WarmupItem>& item);
     void make_ready(WarmupItem& item, Result<AnyAsset> asset) noexcept;
     /// Whether a pool of higher priority, in the same group, waits for its asset and may need the places.
     [[nodiscard]] bool must_yield(const WarmupItem& item) const noexcept;
+    /// The places of a group that pools which came earlier in this tick have still to fill.
+    std::size_t& promised(Group& group) const noexcept;
     /// Whether the coming ticks may take instances whatever the floors say.
     [[nodiscard]] bool drains(Outflow& outflow) const noexcept;
     void advance(WarmupItem& item, BudgetMeter& budget, BudgetMeter& pool_budget);
@@ -116,6 +124,7 @@ private:
     std::unordered_map<std::uint32_t, ScopeWork> scopes_;
     std::vector<std::shared_ptr<WarmupJob>> cancelled_;
     std::optional<std::uint64_t> low_memory_in_;
+    std::uint64_t updates_ = 0;
     std::uint64_t ids_ = 0;
     std::uint64_t serials_ = 0;
 };

@@ -14,16 +14,14 @@ bool is_hidden(const StoredAsset& asset) noexcept { return asset.staged && !asse
 
 void StagedValues::reveal(StoredAsset& asset) noexcept {
     if (!is_hidden(asset)) return;
-    Chain<StoredAsset, Revealed> found;
-    found.push_back(asset);
-    for (StoredAsset& next : found) {
-        exchange_versions(next);
-        for (const ObjectId id : next.payload->handles) {
+    revealed_.push_back(asset);
+    for (auto next = revealed_.iterator_to(asset); next != revealed_.end(); ++next) {
+        exchange_versions(*next);
+        for (const ObjectId id : next->payload->handles) {
             auto* const held = LayerPool::find<StoredAsset>(id);
-            if (held != nullptr && is_hidden(*held)) found.push_back(*held);
+            if (held != nullptr && is_hidden(*held)) revealed_.push_back(*held);
         }
     }
-    revealed_.splice(revealed_.end(), found);
 }
 
 void StagedValues::stage(StoredAsset& asset) noexcept {

@@ -4,26 +4,7 @@
 
 #include <ebb/host_snapshot.hpp>
 
-#include <new>
-
-namespace {
-
-/// The allocation that brings this to zero fails.
-thread_local long allocations_left = 0;
-
-}  // namespace
-
-// Not inlined, or GCC would take the pair for a mismatch of `new` and `free`.
-[[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-    return std::malloc(std::max<std::size_t>(size, 1));
-}
-[[gnu::noinline]] void* operator new(std::size_t size) {
-    if (allocations_left > 0 && --allocations_left == 0) throw std::bad_alloc();
-    if (void* const memory = operator new(size, std::nothrow)) return memory;
-    throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+#include "support/failing_new.hpp"
 
 namespace ebb::test {
 namespace {
@@ -35,9 +16,9 @@ void survives_each_failure(const std::function<void()>& reset, const std::functi
         reset();
         bool held = true;
         try {
-            allocations_left = ++position;
+            countdown = ++position;
             held = works();
-            reached = std::exchange(allocations_left, 0) == 0;
+            reached = countdown.exchange(0) == 0;
         } catch (const std::bad_alloc&) {
             reached = true;
         }

@@ -137,7 +137,8 @@ TEST(Config, GivesAFileToTheFirstBundleWhateverKindOfPatternTakesIt) {
     const Names rules = {"folders = 'a/b'", "patterns = '*.ogg'", "patterns = 'c'", "patterns = 'a/*/d'",
                          "folders = 'A'"};
     std::string text;
-    for (const std::string& rule : rules) text += "[[bundles]]\nname = \"" + rule + "\"\n" + rule + "\n";
+    for (const std::string& rule : rules)
+        text.append("[[bundles]]\nname = \"").append(rule).append("\"\n").append(rule).append("\n");
     const Names files = {"a/b/c/x.ogg", "a/c/d/x.ogg", "a/c/d/x", "a/e/d/x", "a/bb"};
     const Folder folder{{"ebb.toml", text}};
     for (const std::string& file : files) folder.write(file, "");

@@ -14,7 +14,7 @@ struct Pairs : StageTest {
     }
     /// The pool that has been warmed to four.
     Spawner<Probe> warmed(const Profile& profile, Name asset = {}, ScopeId scope = {}) {
-        const auto spawner = pool(profile, asset);
+        auto spawner = pool(profile, asset);
         spawner.warm_up(4, scope);
         run(5);
         return spawner;

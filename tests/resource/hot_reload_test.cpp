@@ -213,6 +213,7 @@ TEST(HotReload, LookingAtFilesObeysTheBudgetAndReachesThemAll) {
     rig.resources.mount(folder.path()).value();
     rig.resources.mount(std::make_unique<WatchedMount>(MemoryMount(), rig)).value();
     std::vector<Asset<Text>> assets;
+    assets.reserve(200);
     for (int i = 0; i < 200; ++i) assets.push_back(rig.load(numbered("", i)));
     folder.write("199.t", "changed");
     int finds = 0;

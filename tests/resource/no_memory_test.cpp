@@ -38,7 +38,7 @@ struct Game {
     }
 
     LoadTicket request(Name name, const LoadOptions& options) {
-        const LoadTicket ticket = resources.load_async<char>(name, options, [this](Result<Asset<char>> asset) {
+        LoadTicket ticket = resources.load_async<char>(name, options, [this](Result<Asset<char>> asset) {
             ++ended;
             if (asset && asset->name() == Name("top.d")) top = *asset;
         });

@@ -367,7 +367,8 @@ TEST(Threads, AHandleOrAScopeMayBeDestroyedOnAnyThread) {
     rig.add("scoped.t");
     Scope scope = rig.resources.open_scope();
     rig.load("scoped.t", {.scope = scope});
-    std::jthread([](Asset<Text> /*held*/, Scope /*level*/) {}, rig.load("held.t"), std::move(scope)).join();
+    Asset<Text> held = rig.load("held.t");
+    std::jthread([&] { const std::pair dropped(std::move(held), std::move(scope)); }).join();
     rig.tick();
     EXPECT_EQ(rig.unloaded, Names{"scoped.t"});
     rig.pools.collect();

@@ -46,6 +46,36 @@ TEST_F(Renewing, AfterAReloadNoInstanceOfTheOldVersionServesAgain) {
     EXPECT_EQ(sibling.stats().idle, 1U);
 }
 
+TEST_F(Renewing, OldInstancesGoUnderTheBudgetAndTakeNoPlaceMeanwhile) {
+    const auto spawner = pool<Prefab>({.soft_capacity = 100, .hard_capacity = 100, .trim = Trim::none}, asset);
+    fill(spawner, 100);
+    pools.set_tick_budget({.count = 4});
+    resources.set_hot_reload(1ms);
+    content.add(asset.view(), to_bytes("edited")).value();
+    for (int tick = 0; tick < 10 && spawner.stats().total == 100; ++tick) run(1, 250ms);
+    EXPECT_EQ(spawner.stats().total, 96U);
+
+    for (const EntityHandle each : show(spawner, 100)) EXPECT_EQ(entities.get<Prefab>(each)->design, "edited");
+    entities.hide_all();
+    for (std::size_t left = 96; left != 0; left -= 4, run(1)) EXPECT_EQ(spawner.stats().total, 100 + left);
+    run(5);
+    EXPECT_EQ(spawner.stats().total, 100U);
+    for (const EntityHandle each : show(spawner, 100)) EXPECT_EQ(entities.get<Prefab>(each)->design, "edited");
+}
+
+TEST_F(Renewing, APatchAlsoTakesTheInstancesThatAReloadLeft) {
+    const auto spawner = pool<Prefab>({}, asset);
+    fill(spawner, 100);
+    pools.set_tick_budget({.count = 1});
+    edit("edited");
+    resources.set_hot_reload(never);
+    ASSERT_GT(spawner.stats().total, 80U);
+    patch();
+    EXPECT_EQ(design(spawner), "patch");
+    run(100);
+    EXPECT_EQ(spawner.stats().total, 1U);
+}
+
 TEST_F(Renewing, WhatAFloorKeptIsWarmedAgain) {
     const Scope level = resources.open_scope();
     const auto rigid = pool<Prefab>({.allow_runtime_expand = false}, asset);

@@ -152,6 +152,16 @@ Result<Instance*> InstancePool::add_instance(bool one_shot) {
     return added;
 }
 
+void InstancePool::set_aside(std::span<Instance* const> idle) {
+    for (Instance* const instance : idle) {
+        LayerPool::withhold(*instance);
+        instance->set(Instance::one_shot);
+    }
+    group.instances -= idle.size();
+    one_shots_ += idle.size();
+    apply_limits();
+}
+
 void InstancePool::count_release(const Instance& instance) {
     --(instance.has(Instance::one_shot) ? one_shots_ : group.instances);
     if (instance.has(Instance::one_shot)) apply_limits();

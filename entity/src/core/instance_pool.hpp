@@ -121,6 +121,8 @@ public:
     }
     /// A new instance without a node or an entity, withheld from the object pool.
     Result<Instance*> add_instance(bool one_shot);
+    /// Takes idle instances off offer for good. Until they are discarded they take no place, like one-shots.
+    void set_aside(std::span<Instance* const> idle);
     /// Stops counting an instance that the object pool has released.
     void count_release(const Instance& instance);
     /// Call before any user code, once an instance has left the object pool.

@@ -1,39 +1,71 @@
 #include "policy/renewal.hpp"
 
-#include "core/world.hpp"
+#include <ebb/detail/budget_meter.hpp>
+
+#include "core/hide.hpp"
 
 namespace ebb::detail {
 namespace {
 
 constexpr std::size_t looks_per_tick = 16;
 
-void destroy_instances(InstancePool& pool) {
-    // Marked first, so that without memory for the list each still goes after its next use.
+/// The marks need no memory, so that without any for the list each instance still goes after its next use.
+std::vector<ObjectId> mark_outdated(InstancePool& pool) {
     pool.chunks.for_each([](Instance& instance) {
         if (instance.edition != 0 || !instance.has(Instance::unready)) instance.set(Instance::discard);
     });
-    std::vector<ObjectId> old;
-    pool.chunks.for_each([&old](const Instance& instance) {
-        if (instance.has(Instance::discard)) old.push_back(instance.id());
+    std::vector<ObjectId> marked;
+    pool.chunks.for_each([&marked](const Instance& instance) {
+        if (instance.has(Instance::discard)) marked.push_back(instance.id());
     });
-    for (const ObjectId id : old) {
-        auto* const instance = LayerPool::find<Instance>(id);
-        if (instance != nullptr && instance->spawn_count() == 0 && !LayerPool::held(*instance))
-            pool.objects.discard(*instance);
+    return marked;
+}
+
+/// Null if it is gone, or will go when its use or its hook ends.
+Instance* find_idle(ObjectId id) noexcept {
+    auto* const instance = LayerPool::find<Instance>(id);
+    return instance != nullptr && instance->spawn_count() == 0 && !LayerPool::held(*instance) ? instance : nullptr;
+}
+
+void destroy_idle(InstancePool& pool) {
+    for (const ObjectId id : mark_outdated(pool)) {
+        if (Instance* const instance = find_idle(id)) pool.objects.discard(*instance);
     }
 }
 
 }  // namespace
 
-void Renewal::renew(const std::vector<std::shared_ptr<InstancePool>>& pools) {
+void Renewal::renew(const std::vector<std::shared_ptr<InstancePool>>& pools, Pace pace) {
     std::vector<std::size_t> counts;
     counts.reserve(pools.size());
     for (const auto& pool : pools) {
         counts.push_back(std::min(pool->pooled(), pool->floor()));
-        destroy_instances(*pool);
+        pace == Pace::at_once ? destroy_idle(*pool) : set_aside(*pool);
     }
     // Only now, or a warm-up would take hold of the old asset.
     for (std::size_t i = 0; i < pools.size(); ++i) world_.warmer.refill(*pools[i], counts[i]);
+}
+
+void Renewal::set_aside(InstancePool& pool) {
+    std::vector<Instance*> idle;
+    for (const ObjectId id : mark_outdated(pool)) {
+        Instance* const instance = find_idle(id);
+        if (instance == nullptr || LayerPool::withheld(*instance)) continue;
+        idle.push_back(instance);
+        outdated_.push_back(id);
+    }
+    pool.set_aside(idle);
+}
+
+void Renewal::destroy_some() {
+    for (BudgetMeter budget(world_.core.tick_budget); !outdated_.empty() && !budget.exhausted(); budget.spend()) {
+        // One that is set aside has no use to end, so nothing else would destroy it.
+        if (const ObjectBase* const first = LayerPool::find(outdated_.front()); first && LayerPool::held(*first)) break;
+        Instance* const instance = find_idle(outdated_.front());
+        outdated_.pop_front();
+        if (instance != nullptr) discard_instance(*instance);
+    }
+    if (outdated_.empty()) outdated_.shrink_to_fit();
 }
 
 void Renewal::on_outdated(Name asset) {
@@ -68,7 +100,8 @@ void Renewal::look_at(InstancePool& pool) noexcept {
     world_.core.call([&] {
         auto pools = users.pools_of(asset.name());
         std::erase_if(pools, [&asset](const auto& each) { return each->editions.holders(asset.id()) == 0; });
-        renew(pools);
+        // The next load has to give the new asset, and each of them would keep the old one.
+        renew(pools, Pace::at_once);
     });
 }
 

@@ -62,6 +62,12 @@ AnyPool LayerPool::remembered(const ObjectPoolManager& manager, Name name, const
 
 void LayerPool::add(ObjectBase& object, Name name) const { core_->enter(object, {.name = name}, false); }
 
+void LayerPool::withhold(ObjectBase& object) noexcept {
+    unlink<NameBucket>(entry(object));
+    IdleIndex::remove(entry(object));
+    entry(object).set(PoolEntry::withheld, true);
+}
+
 LayerPool::History LayerPool::retire() const {
     core_->set().close(core_);
     return core_->counters();

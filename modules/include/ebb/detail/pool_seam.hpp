@@ -66,6 +66,8 @@ public:
     void spawn_new(ObjectBase& object) const { core_->settle(entry(object), true); }
     /// Makes it idle, without a use.
     void offer_new(ObjectBase& object) const { core_->settle(entry(object), false); }
+    /// Takes an idle object of a single-spawn pool off offer again, until `discard`.
+    static void withhold(ObjectBase& object) noexcept;
     [[nodiscard]] static bool withheld(const ObjectBase& object) noexcept {
         return entry(object).has(PoolEntry::withheld);
     }

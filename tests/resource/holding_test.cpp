@@ -307,6 +307,22 @@ TEST(Misuse, TheWrongTypeIsAnErrorWhetherUnloadedInFlightOrLoaded) {
     EXPECT_EQ(rig.ended, Names{"a.t"});
 }
 
+TEST(Holding, AnAssetIsFoundWhileThoseNamedNearAndFarComeAndGo) {
+    Rig rig;
+    std::vector<Name> names;
+    for (int i = 0; i < 20'000; ++i) {
+        const Name name = numbered("near and far ", i);
+        if (i < 100 || i % 4500 < 2) rig.add(names.emplace_back(name).string());
+    }
+    std::vector<Asset<Text>> held(names.size());
+    for (const std::size_t kept : {1U, 2U, 64U, 1000U, 3U}) {
+        for (std::size_t i = 0; i < names.size(); ++i) held[i] = i % kept == 0 ? rig.load(names[i]) : Asset<Text>();
+        rig.pools.collect();
+        for (std::size_t i = 0; i < names.size(); ++i)
+            EXPECT_EQ(rig.resources.find<Text>(names[i]).id(), held[i].id()) << names[i].view();
+    }
+}
+
 TEST(Misuse, AfterShutdownWorkIsRefusedAndHandlesAreEmpty) {
     Rig rig;
     rig.add("a.t");

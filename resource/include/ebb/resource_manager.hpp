@@ -86,8 +86,9 @@ public:
     /// spelled as its mount spells it.
     template <class T>
     EBB_INLINE Result<Asset<T>> load(Name name) {
-        if (detail::AssetObject* const hit = find_loaded(name, detail::TypeId::of<T>())) [[likely]] {
-            return detail::AssetAccess::typed<T>(detail::AssetAccess::any(assets_.lease_own(*hit)));
+        if (detail::Slot* const hit = find_loaded(name, detail::TypeId::of<T>())) [[likely]] {
+            return detail::AssetAccess::typed<T>(
+                detail::AssetAccess::any(assets_.lease_own<detail::AssetObject>(*hit)));
         }
         return load<T>(name, {});
     }
@@ -166,10 +167,12 @@ private:
 
     static constexpr detail::TypeId any_type() noexcept { return detail::TypeId::of<void>(); }
 
-    [[nodiscard]] EBB_INLINE detail::AssetObject* find_loaded(Name name, detail::TypeId type) const noexcept {
+    [[nodiscard]] EBB_INLINE detail::Slot* find_loaded(Name name, detail::TypeId type) const noexcept {
         if (!assets_.fast() || loaded_.noting) return nullptr;
-        detail::AssetObject* const asset = loaded_.by_key.find(name.id());
-        return asset != nullptr && asset->type.identical(type) && !asset->overridden ? asset : nullptr;
+        detail::Slot* const slot = loaded_.by_key.find(name);
+        if (slot == nullptr) return nullptr;
+        const auto& asset = detail::LayerPool::object_in<detail::AssetObject>(*slot);
+        return asset.type.identical(type) && !asset.overridden ? slot : nullptr;
     }
     Result<> add_any_loader(const std::vector<std::string>& extensions,
                             const std::shared_ptr<detail::AnyLoader>& loader);

@@ -122,7 +122,7 @@ Result<AnyAsset> AssetStore::add(Name key, bool listed, std::shared_ptr<AnyLoade
     });
     link(asset, version);
     if (listed) {
-        loaded_.by_key.insert(key.id(), asset);
+        loaded_.by_key.insert(key, LayerPool::slot_of(asset));
         asset.table = &loaded_;
     }
     asset.type = loader->type();

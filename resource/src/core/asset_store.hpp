@@ -26,7 +26,8 @@ public:
 
     /// Null if it is not loaded.
     [[nodiscard]] StoredAsset* find(Name key) const noexcept {
-        return static_cast<StoredAsset*>(loaded_.by_key.find(key.id()));
+        const Slot* const slot = loaded_.by_key.find(key);
+        return slot != nullptr ? &LayerPool::object_in<StoredAsset>(*slot) : nullptr;
     }
     /// The records of the files whose names may differ from this one in letter case alone.
     [[nodiscard]] auto records_like(std::string_view name) {

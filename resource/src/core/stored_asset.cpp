@@ -9,7 +9,7 @@ Payload::~Payload() {
 }
 
 void StoredAsset::unlist() noexcept {
-    if (table != nullptr) std::exchange(table, nullptr)->by_key.erase(*this);
+    if (table != nullptr) std::exchange(table, nullptr)->by_key.erase(name());
 }
 
 void StoredAsset::on_release(ReleaseCause /*cause*/) {

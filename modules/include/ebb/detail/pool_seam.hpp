@@ -139,12 +139,17 @@ public:
         entry(object).pool().take_spawn(entry(object));
         return adopt_spawn(object);
     }
-    /// The same for an object of this pool, which saves asking the object for it.
+    /// An object keeps its slot until its release. A table of slots saves a lease the way from the object to both that
+    /// and its pool.
+    [[nodiscard]] static Slot& slot_of(const ObjectBase& object) noexcept { return *PoolCore::ref(entry(object)).slot; }
     template <class T>
-    [[nodiscard]] EBB_INLINE Lease<T> lease_own(T& object) const noexcept {
-        PoolCore& pool = *core_;
-        const SlotRef use = pool.own_ref(entry(object));
-        pool.take_spawn(entry(object));
+    [[nodiscard]] EBB_INLINE static T& object_in(const Slot& slot) noexcept {
+        return static_cast<T&>(ObjectAccess::object(*slot.entry));
+    }
+    template <class T>
+    [[nodiscard]] EBB_INLINE Lease<T> lease_own(Slot& slot) const noexcept {
+        const SlotRef use{&slot, slot.current()};
+        core_->take_spawn(*slot.entry);
         return PoolAccess::lease<T>(use);
     }
     /// A lease for a spawn that the layer has: that of `spawn_new`, or one that it gave up with `keep_spawn`.

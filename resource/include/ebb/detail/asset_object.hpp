@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ebb/detail/id_map.hpp>
+#include <ebb/detail/asset_table.hpp>
 #include <ebb/detail/pool_seam.hpp>
 
 #include <memory>
@@ -31,20 +31,20 @@ struct AssetVersion : ObjectBase {
 };
 
 /// What handles point at: a loaded asset in a multi-spawn pool, and its newest version.
-struct AssetObject : AssetVersion, IdMapHook<AssetObject> {
+struct AssetObject : AssetVersion {
+    /// A new load of it, or of something that it needs, would use another mount or loader.
+    bool overridden = false;
     TypeId type = TypeId::of<void>();
     /// The value that the game sees.
     std::byte* value = nullptr;
     std::uint32_t version = 0;
     /// The name without the mount that `name()` may carry.
     Name path;
-    /// A new load of it, or of something that it needs, would use another mount or loader.
-    bool overridden = false;
 };
 
 /// What the inlined part of `load` reads.
 struct LoadedAssets {
-    IdMap<AssetObject> by_key;
+    AssetTable by_key;
     /// A loader's `finish` is running, and what it loads has to be noted.
     bool noting = false;
 };

@@ -111,6 +111,16 @@ ReloadsFilesThatChangeWhileItRuns() {
         echo >>edited/profiles.toml
         sleep 0.3
     done
+    # A reload in flight holds its assets. The round that sees the second of these began after all other edits.
+    for file in reef/manta.tx reef/kraken.tx; do
+        echo >>edited/$file
+        for ((looks = 0; looks < 3000; ++looks)); do
+            if grep -q "reloaded $file" game.err; then break; fi
+            kill -0 $game || fail "the game ended"
+            sleep 0.1
+        done
+        expect game.err "^reloaded $file$"
+    done
     # SDL turns the signal into a request to quit.
     kill $game
     wait $game || fail "the game exited with $?"

@@ -419,6 +419,24 @@ TEST(HotReload, AnExceptionDoesNotLoseTheChange) {
 }
 #endif
 
+TEST(HotReload, AVersionThatOnlyWaitsForTheBudgetKeepsNothingOfAClosingScope) {
+    for (const auto close : {&Scope::close_gradually, static_cast<void (Scope::*)()>(&Scope::close)}) {
+        ReloadRig rig({.tick_budget = {.count = 1}});
+        rig.add("a.t", {"d.t"});
+        rig.add("d.t");
+        Scope level = rig.resources.open_scope();
+        rig.load("a.t", {.scope = level});
+        rig.write("a.t", "new", {"d.t"});
+        for (int tick = 0; tick < 100 && rig.reloaded.empty(); ++tick) rig.tick();
+        ASSERT_EQ(rig.reloaded, Names{"a.t"});
+        ASSERT_EQ(rig.unloaded, Names{});
+        (level.*close)();
+        rig.wait();
+        EXPECT_EQ(rig.loaded(), Names{});
+        EXPECT_EQ(rig.closed, Names{"all"});
+    }
+}
+
 TEST(HotReload, EveryHostOfOneContentSeesAChange) {
     ReloadRig first;
     ReloadRig second;

@@ -33,7 +33,7 @@ public:
     Loading loading;
     LoadDriver driver{loading};
     RequestBook requests{*host, pools, loading, driver};
-    ScopeTable scopes{*host, pools, requests, listeners};
+    ScopeTable scopes{*host, pools, loading.store, requests, listeners};
     HotReload reloader{*host, events, loading, driver, listeners};
 
 private:

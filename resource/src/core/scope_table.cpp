@@ -62,6 +62,11 @@ void ScopeTable::close(ScopeId id, bool gradually) noexcept {
     host_.call([&] {
         if (!requests_.planned_up_to(requests_.newest())) postpone(assets, unused);
         unused.insert(unused.end(), assets.begin(), assets.end());
+        // One that only waits for a tick's budget would keep what it was made from until that expires.
+        if (const std::optional<LayerPool>& earlier = store_.earlier_versions(); earlier && earlier->has_unused()) {
+            const std::vector<ObjectId> versions = earlier->view().objects();
+            unused.insert(unused.end(), versions.begin(), versions.end());
+        }
         LayerPool::free_leftovers(pools_, unused, gradually);
     });
 }

@@ -11,9 +11,9 @@ namespace ebb::detail {
 /// The open scopes, and what closed ones have yet to free. What can reach user code needs a Guard.
 class ScopeTable {
 public:
-    ScopeTable(HostCore& host, ObjectPoolManager& pools, RequestBook& requests,
+    ScopeTable(HostCore& host, ObjectPoolManager& pools, const AssetStore& store, RequestBook& requests,
                const std::vector<ScopeListener*>& listeners) noexcept
-        : host_(host), pools_(pools), requests_(requests), listeners_(listeners) {}
+        : host_(host), pools_(pools), store_(store), requests_(requests), listeners_(listeners) {}
 
     /// An id that no scope of any host has had.
     static ScopeId new_id() noexcept;
@@ -44,6 +44,7 @@ private:
 
     HostCore& host_;
     ObjectPoolManager& pools_;
+    const AssetStore& store_;
     RequestBook& requests_;
     const std::vector<ScopeListener*>& listeners_;
     std::map<std::uint32_t, std::shared_ptr<ScopeState>> scopes_;

@@ -59,11 +59,11 @@ void Renewal::set_aside(InstancePool& pool) {
 
 void Renewal::destroy_some() {
     for (BudgetMeter budget(world_.core.tick_budget); !outdated_.empty() && !budget.exhausted(); budget.spend()) {
+        auto* const instance = LayerPool::find<Instance>(outdated_.front());
         // One that is set aside has no use to end, so nothing else would destroy it.
-        if (const ObjectBase* const first = LayerPool::find(outdated_.front()); first && LayerPool::held(*first)) break;
-        Instance* const instance = find_idle(outdated_.front());
+        if (instance != nullptr && LayerPool::held(*instance)) break;
         outdated_.pop_front();
-        if (instance != nullptr) discard_instance(*instance);
+        if (instance != nullptr && instance->spawn_count() == 0) discard_instance(*instance);
     }
     if (outdated_.empty()) outdated_.shrink_to_fit();
 }
